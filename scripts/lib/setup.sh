@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# Source this file, then call the setup_* function for the job. Each installs only what is missing.
+
+UNSKEW_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+UNSKEW_CACHE=${UNSKEW_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/unskew}
+export UNSKEW_CACHE
+
+# setup_packages NAME...: install the Debian packages that are not installed yet.
+setup_packages() {
+    local name missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    for name in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed ]] || missing+=("$name")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || apt=(sudo "${apt[@]}")
+    echo "Installing ${missing[*]}" >&2
+    "${apt[@]}" update >&2 && "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# setup_venv: make the Python environment of tests/requirements.txt and put it first on PATH.
+setup_venv() {
+    local requirements=$UNSKEW_ROOT/tests/requirements.txt venv
+    # Named by content, so that checkouts with different pins can share a cache.
+    venv=$UNSKEW_CACHE/venv-$(sha256sum <"$requirements" | cut -c1-12)
+    if [[ ! -e $venv/complete ]]; then
+        setup_packages ca-certificates python3-venv || return
+        mkdir -p "$UNSKEW_CACHE" || return
+        (
+            flock 9
+            [[ -e $venv/complete ]] && exit
+            echo "Installing Python packages into $venv" >&2
+            /usr/bin/python3 -m venv --clear "$venv" &&
+                "$venv/bin/pip" install --quiet --use-pep517 --requirement "$requirements" >&2 &&
+                touch "$venv/complete"
+        ) 9>"$venv.lock" || return
+    fi
+    export PATH=$venv/bin:$PATH
+}
+
+setup_build() {
+    setup_packages build-essential meson ninja-build pkg-config libglib2.0-dev libevent-dev \
+        libthrift-c-glib-dev thrift-compiler libjson-glib-dev
+}
+
+setup_lint() {
+    setup_packages clang-format clang-tidy shellcheck
+}
+
+# Debian's Java only runs Maven. The lab fetches the JDK 8 that the servers need.
+setup_lab() {
+    setup_packages maven openjdk-17-jdk-headless && setup_venv
+}

@@ -1,0 +1,89 @@
+"""What differs between the four servers."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from . import cache, fetch
+from .counters import Event, mapreduce, spark, tez
+from .errors import LabError
+from .loads import Join
+
+REDUCERS = 8
+
+_HIVE_MAIN = "org.apache.hive.service.server.HiveServer2"
+_SPARK_MAIN = "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2"
+
+# Hadoop brings these. Hive's operation logs need Log4j 2 to be the only SLF4J binding.
+_OTHER_BINDINGS = ("slf4j-log4j12-", "slf4j-reload4j-")
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str
+    version: str
+    runtime: str  # "tez", "mapreduce" or "spark": names a file in conf/ and a folder in java/
+    read_joins: Callable[[Iterable[Event]], list[Join]]
+
+    @property
+    def is_spark(self) -> bool:
+        return self.runtime == "spark"
+
+    @property
+    def main_class(self) -> str:
+        return _SPARK_MAIN if self.is_spark else _HIVE_MAIN
+
+    def session_settings(self, reducers: int = REDUCERS) -> dict[str, str]:
+        """Settings under which every join is shuffled to `reducers` reducers."""
+        if self.is_spark:
+            return {
+                "spark.sql.shuffle.partitions": str(reducers),
+                "spark.sql.autoBroadcastJoinThreshold": "-1",
+                "spark.sql.adaptive.enabled": "false",
+            }
+        return {"mapreduce.job.reduces": str(reducers), "hive.auto.convert.join": "false"}
+
+    def fetch(self) -> None:
+        """Download and compile whatever the cache lacks."""
+        fetch.jdk()
+        _ = self.class_path
+
+    @cached_property
+    def jars(self) -> list[Path]:
+        """The server's jars, which include its beeline and JDBC driver. Fetches them if need be."""
+        if self.is_spark:
+            return sorted(fetch.spark_jars().glob("*.jar"))
+        jars = fetch.maven_jars(self.name).glob("*.jar")
+        return sorted((jar for jar in jars if not jar.name.startswith(_OTHER_BINDINGS)), key=_class_path_order)
+
+    @cached_property
+    def class_path(self) -> list[Path]:
+        """The jars, and the lab's classes compiled against them."""
+        java = cache.SOURCE / "java"
+        sources = sorted([*java.glob("common/*.java"), *java.glob(f"{self.runtime}/*.java")])
+        return [fetch.classes(sources, self.jars), *self.jars]
+
+
+def _class_path_order(jar: Path) -> tuple[bool, bool, str]:
+    """hive-exec bundles patched copies of other libraries, which must win."""
+    return not jar.name.startswith("hive-exec-"), not jar.name.startswith("hive-"), jar.name
+
+
+_ENGINES = {
+    engine.name: engine
+    for engine in (
+        Engine("hive4", "Hive 4.0.1 on Tez 0.10.4", "tez", tez.read_joins),
+        Engine("hive3", "Hive 3.1.3 on Tez 0.9.2", "tez", tez.read_joins),
+        Engine("hive2", "Hive 2.3.10 on MapReduce", "mapreduce", mapreduce.read_joins),
+        Engine("spark", "Spark 3.5.5", "spark", spark.read_joins),
+    )
+}
+
+SERVERS = tuple(_ENGINES)
+
+
+def engine(name: str) -> Engine:
+    if name not in _ENGINES:
+        raise LabError(f"no server is called {name!r}; choose from {', '.join(SERVERS)}")
+    return _ENGINES[name]

@@ -1,0 +1,28 @@
+"""Java command lines for servers and clients."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from . import fetch
+
+# A lab JVM is short-lived and shares two cores, so it favours start-up over peak speed.
+_FLAGS = ("-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256m", "-XX:+UseSerialGC", "-Xverify:none")
+_PROPERTIES = {
+    "java.net.preferIPv4Stack": "true",
+    "java.security.egd": "file:/dev/./urandom",
+    "file.encoding": "UTF-8",
+    "user.timezone": "UTC",
+}
+
+
+def command(properties: Mapping[str, object], *args: str) -> list[str]:
+    defines = [f"-D{name}={value}" for name, value in {**_PROPERTIES, **properties}.items()]
+    return [str(fetch.jdk() / "bin/java"), *_FLAGS, *defines, *args]
+
+
+def environment(class_path: Sequence[Path]) -> dict[str, str]:
+    """Our environment, less whatever could point a lab JVM at a real cluster."""
+    foreign = ("HADOOP_", "HIVE_", "TEZ_", "SPARK_", "YARN_", "METASTORE_")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
+    return kept | {"CLASSPATH": os.pathsep.join(map(str, class_path)), "SPARK_LOCAL_IP": "127.0.0.1"}

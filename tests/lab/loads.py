@@ -1,0 +1,57 @@
+"""The rows that each reducer of a join received."""
+
+from dataclasses import dataclass, field
+
+from .errors import LabError
+
+
+@dataclass(frozen=True)
+class Side:
+    """One input of a shuffle join."""
+
+    source: str  # the engine's name for the step that sent the rows
+    tables: frozenset[str]  # the tables behind it: aliases on Hive, table names on Spark
+    rows: list[int]  # by reducer
+
+    @property
+    def total(self) -> int:
+        return sum(self.rows)
+
+    @property
+    def busiest_share(self) -> float:
+        """The busiest reducer's part of the rows, from 0 to 1."""
+        return max(self.rows) / self.total if self.total else 0.0
+
+    @property
+    def skew(self) -> float:
+        """The busiest reducer's load as a multiple of an even share."""
+        return self.busiest_share * len(self.rows)
+
+
+@dataclass(frozen=True)
+class Join:
+    name: str
+    sides: list[Side]
+
+    def side(self, table: str) -> Side:
+        """The one side that carries rows of `table`."""
+        found = [side for side in self.sides if table in side.tables]
+        if len(found) != 1:
+            raise LabError(f"{len(found)} sides carry {table!r} in {self}")
+        return found[0]
+
+
+@dataclass
+class Measurement:
+    """Filled in when Server.measure's block ends. A join comes after those that feed it."""
+
+    joins: list[Join] = field(default_factory=list)
+
+
+def bars(side: Side, width: int = 40) -> str:
+    """A line for each reducer. A full bar is all of the side's rows, so that two charts compare."""
+    lines = []
+    for reducer, rows in enumerate(side.rows):
+        share = rows / side.total if side.total else 0.0
+        lines.append(f"reducer {reducer:>2}  {'█' * round(share * width):<{width}} {rows:>11,} {share:>6.1%}")
+    return "\n".join(lines)

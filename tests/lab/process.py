@@ -1,0 +1,81 @@
+"""The operating-system process of a server, found by its state folder."""
+
+import os
+import signal
+import socket
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from . import config, jvm
+from .engines import Engine
+from .variants import PASSWORD
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def spawn(
+    engine: Engine, state: Path, port: int, settings: dict[str, str], detached: bool
+) -> "subprocess.Popen[bytes]":
+    """Start a server. Unless detached, it ends when its standard input closes, as at our death."""
+    for folder in ("tmp", "events", "warehouse", "jars"):
+        (state / folder).mkdir()
+    properties = config.write(engine, state, port, settings) | {
+        "lab.state": state,
+        "lab.log": state / "server.log",
+        "lab.events": state / "events/events.jsonl",
+        "lab.password": PASSWORD,
+        "lab.detached": detached,
+        "log4j.configurationFile": state / "conf/hive-log4j2.properties",
+        "java.io.tmpdir": state / "tmp",
+        "hadoop.home.dir": state,
+        "derby.system.durability": "test",
+    }
+    with open(state / "server.log", "ab") as log:
+        return subprocess.Popen(
+            jvm.command(properties, "-Xms1g", "-Xmx3g", "unskew.lab.Launcher", engine.main_class),
+            env=jvm.environment([state / "conf", *engine.class_path]),
+            cwd=state,
+            stdin=subprocess.DEVNULL if detached else subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+
+
+def is_running(pid: int, state: Path) -> bool:
+    """Whether `pid` is still the server of `state`, and not a later process with the same number."""
+    try:
+        return os.fsencode(f"-Dlab.state={state}") in Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")
+    except OSError:
+        return False
+
+
+def kill(pid: int, state: Path) -> None:
+    """End the server and its children at once: its state is about to be deleted anyway."""
+    if is_running(pid, state):
+        with suppress(ProcessLookupError):
+            os.killpg(pid, signal.SIGKILL)
+    while is_running(pid, state):
+        time.sleep(0.02)
+
+
+def listeners(pid: int) -> list[tuple[str, int]]:
+    """The IPv4 addresses and ports on which the process accepts connections."""
+    sockets = set()
+    with suppress(OSError):
+        for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+            with suppress(OSError):
+                sockets.add(os.readlink(descriptor))
+    found = []
+    for line in Path("/proc/net/tcp").read_text().splitlines()[1:]:
+        _, local, _, status, *_, inode = line.split()[:10]
+        if status == "0A" and f"socket:[{inode}]" in sockets:
+            address, port = local.split(":")
+            found.append((socket.inet_ntoa(bytes.fromhex(address)[::-1]), int(port, 16)))
+    return found
