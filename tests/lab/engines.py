@@ -62,7 +62,8 @@ class Engine:
         """The jars, and the lab's classes compiled against them."""
         java = cache.SOURCE / "java"
         sources = sorted([*java.glob("common/*.java"), *java.glob(f"{self.runtime}/*.java")])
-        return [fetch.classes(sources, self.jars), *self.jars]
+        job_jar = [] if self.is_spark else [fetch.job_jar(self.jars[0])]
+        return [fetch.classes(sources, self.jars), *job_jar, *self.jars]
 
 
 def _class_path_order(jar: Path) -> tuple[bool, bool, str]:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from zipfile import ZipFile
 
 from . import cache
 from .errors import LabError
@@ -13,6 +14,10 @@ from .errors import LabError
 _JDK = "8.0.472"
 _PYSPARK = "3.5.5"
 _COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
+_JOB_JAR_CLASSES = (
+    "org/apache/hadoop/hive/ql/exec/tez/DagUtils.class",
+    "org/apache/hadoop/hive/ql/exec/mr/ExecDriver.class",
+)
 
 
 def jdk() -> Path:
@@ -49,6 +54,20 @@ def classes(sources: Sequence[Path], class_path: Sequence[Path]) -> Path:
         _run(javac, "-cp", joined, "-d", str(folder), *map(str, sources))
 
     return cache.entry(f"classes/{cache.digest(joined, *sources)}", fill)
+
+
+def job_jar(hive_exec: Path) -> Path:
+    """A small jar for Hive to ship to its tasks, which run in its own JVM and need none.
+
+    Hive ships whichever jar it loaded these classes from, and Tez 0.10 copies it for every task.
+    """
+
+    def fill(folder: Path) -> None:
+        with ZipFile(hive_exec) as source, ZipFile(folder / "job.jar", "w") as target:
+            for name in _JOB_JAR_CLASSES:
+                target.writestr(name, source.read(name))
+
+    return cache.entry(f"jars/job-{cache.digest(hive_exec.name, *_JOB_JAR_CLASSES)}", fill) / "job.jar"
 
 
 def _conda(package: str, version: str) -> Path:

@@ -1,27 +1,41 @@
 package unskew.lab;
 
 import java.io.IOException;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.tez.dag.app.AppContext;
 import org.apache.tez.dag.history.DAGHistoryEvent;
-import org.apache.tez.dag.history.logging.HistoryLoggingService;
 import org.apache.tez.dag.history.logging.impl.HistoryEventJsonConversion;
+import org.apache.tez.dag.history.recovery.RecoveryService;
 import org.codehaus.jettison.json.JSONException;
 
-/** Writes Tez's history events as they happen. Tez's own logger holds them until its session ends. */
-public final class TezHistory extends HistoryLoggingService {
-    public TezHistory() {
-        super(TezHistory.class.getName());
+/**
+ * Writes Tez's history events as they happen. Tez's own logger holds them until its session ends, and local
+ * mode allows no other, so this takes the place of the recovery log, which is given the same events.
+ */
+public final class TezHistory extends RecoveryService {
+    public TezHistory(AppContext context) {
+        super(context);
     }
 
     @Override
-    public void handle(DAGHistoryEvent event) {
+    public void serviceInit(Configuration conf) {}
+
+    @Override
+    public void serviceStart() {}
+
+    @Override
+    public void serviceStop() {}
+
+    @Override
+    public void handle(DAGHistoryEvent event) throws IOException {
         switch (event.getHistoryEvent().getEventType()) {
             case DAG_SUBMITTED:
             case VERTEX_INITIALIZED:
             case TASK_FINISHED:
                 try {
                     Events.append(HistoryEventJsonConversion.convertToJson(event.getHistoryEvent()).toString());
-                } catch (IOException | JSONException e) {
-                    throw new IllegalStateException(e);
+                } catch (JSONException e) {
+                    throw new IOException(e);
                 }
                 break;
             default:
