@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 
 from . import cases, engines, registry
+from .forms import labels, measure, salts
 from .engines import SERVERS
 from .errors import LabError
 from .loads import bars
@@ -23,7 +24,9 @@ def _start(name: str) -> None:
 
 def _status(name: str) -> None:
     server = registry.find(name)
-    print(f"{name}: {server.url()}  pid {server.pid}  log {server.log_path}" if server else f"{name}: stopped")
+    print(
+        f"{name}: {server.url()}  pid {server.pid}  log {server.log_path}" if server else f"{name}: stopped"
+    )
 
 
 def _loads(name: str) -> None:
@@ -36,6 +39,14 @@ def _loads(name: str) -> None:
         for side in join.sides:
             tables = ", ".join(sorted(side.tables))
             print(f"{join.name}, rows of {tables}: {side.skew:.2f} times an even share\n{bars(side)}\n")
+
+
+def _forms(name: str) -> None:
+    with Server.start(name) as server:
+        print(f"# {server.engine.version}")
+        for section in (labels, salts, measure):
+            for line in section.report(server):
+                print(line, flush=True)
 
 
 def _beeline(args: list[str]) -> None:
@@ -58,6 +69,7 @@ _COMMANDS: dict[str, tuple[Callable[[str], None], tuple[str, ...], str]] = {
     "stop": (registry.stop, SERVERS, "stop them and delete their data"),
     "status": (_status, SERVERS, "show their URLs and logs"),
     "loads": (_loads, SERVERS[:1], "draw the reducer loads of the three-table case"),
+    "forms": (_forms, SERVERS, "measure the ways to spell each rewrite"),
 }
 
 

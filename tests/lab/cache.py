@@ -9,7 +9,8 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parent
 ROOT = Path(
-    os.environ.get("UNSKEW_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "unskew")
+    os.environ.get("UNSKEW_CACHE")
+    or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "unskew")
 ).absolute()
 
 

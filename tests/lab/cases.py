@@ -18,7 +18,9 @@ left join db on crcd.db_id = db.id"""
 NULL_KEYS = "select a.id, b.id as b_id from a left join b on a.k = b.k"
 
 
-def load_three_table(server: Server, rows: int = 1_000_000, *, step: int = 1, database: str = "default") -> None:
+def load_three_table(
+    server: Server, rows: int = 1_000_000, *, step: int = 1, database: str = "default"
+) -> None:
     """Make cd, crcd and db, in which 7 of each 1,000 cd rows find a crcd row. Ids are multiples of `step`."""
 
     def crcd_id(i: int) -> int:

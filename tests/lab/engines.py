@@ -55,7 +55,9 @@ class Engine:
         if self.is_spark:
             return sorted(fetch.spark_jars().glob("*.jar"))
         jars = fetch.maven_jars(self.name).glob("*.jar")
-        return sorted((jar for jar in jars if not jar.name.startswith(_OTHER_BINDINGS)), key=_class_path_order)
+        return sorted(
+            (jar for jar in jars if not jar.name.startswith(_OTHER_BINDINGS)), key=_class_path_order
+        )
 
     @cached_property
     def class_path(self) -> list[Path]:
@@ -75,7 +77,7 @@ _ENGINES = {
     engine.name: engine
     for engine in (
         Engine("hive4", "Hive 4.0.1 on Tez 0.10.4", "tez", tez.read_joins),
-        Engine("hive3", "Hive 3.1.3 on Tez 0.9.2", "tez", tez.read_joins),
+        Engine("hive3", "Hive 3.1.3 on Tez 0.10.1", "tez", tez.read_joins),
         Engine("hive2", "Hive 2.3.10 on MapReduce", "mapreduce", mapreduce.read_joins),
         Engine("spark", "Spark 3.5.5", "spark", spark.read_joins),
     )

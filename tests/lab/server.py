@@ -88,7 +88,9 @@ class Server:
         """A JDBC URL that logs in to this server, or to a proxy for it on `port`."""
         login = "auth=noSasl" if self.authentication == "NOSASL" else f"password={PASSWORD}"
         query = ";".join(f"{name}={value}" for name, value in (configuration or {}).items())
-        return f"jdbc:hive2://127.0.0.1:{port or self.port}/default;user={USER};{login}" + (query and f"?{query}")
+        return f"jdbc:hive2://127.0.0.1:{port or self.port}/default;user={USER};{login}" + (
+            query and f"?{query}"
+        )
 
     def connect(self, port: int | None = None, configuration: dict[str, str] | None = None) -> Any:
         """A PyHive connection to this server, or to a proxy for it on `port`."""
@@ -109,11 +111,18 @@ class Server:
 
     def execute(self, *statements: str, configuration: dict[str, str] | None = None) -> list[tuple[Any, ...]]:
         """Run statements in a session of their own, and return the last one's rows."""
-        with closing(self.connect(configuration=configuration)) as session:
-            with closing(session.cursor(arraysize=10_000)) as cursor:
-                for statement in statements:
-                    cursor.execute(statement)
-                return list(cursor.fetchall()) if cursor.description else []
+        with (
+            closing(self.connect(configuration=configuration)) as session,
+            closing(session.cursor()) as cursor,
+        ):
+            cursor.arraysize = 10_000
+            for statement in statements:
+                cursor.execute(statement)
+            # Spark describes the lack of a result as one column, which PyHive then fails to fetch.
+            labels = [column[0] for column in cursor.description or []]
+            if not labels or (self.engine.is_spark and labels == ["Result"]):
+                return []
+            return list(cursor.fetchall())
 
     def beeline_command(self, url: str, *args: str) -> tuple[list[str], dict[str, str]]:
         """The command line and environment of this server's beeline."""

@@ -21,7 +21,9 @@ def read_joins(events: Iterable[Event]) -> list[Join]:
             tables[source["tag"]] |= _tables(source, written)
         written.update(dict.fromkeys(plan["outputs"], frozenset().union(*tables.values())))
         if plan["join"]:
-            joins.append(Join(job, [Side(f"tag {tag}", tables[tag], _rows(tasks, tag)) for tag in sorted(tables)]))
+            joins.append(
+                Join(job, [Side(f"tag {tag}", tables[tag], _rows(tasks, tag)) for tag in sorted(tables)])
+            )
     return joins
 
 

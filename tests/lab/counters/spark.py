@@ -31,7 +31,9 @@ def read_joins(events: Iterable[Event]) -> list[Join]:
     for plan in plans.values():
         for node in _bottom_up(plan):
             if node["nodeName"].startswith(_SHUFFLE_JOINS):
-                sides = [_side(exchange, reads) for child in node["children"] if (exchange := _exchange(child))]
+                sides = [
+                    _side(exchange, reads) for child in node["children"] if (exchange := _exchange(child))
+                ]
                 if any(side.total for side in sides):
                     joins.append(Join(node["simpleString"], sides))
     return joins
@@ -53,7 +55,9 @@ def _exchange(node: Event) -> Event | None:
 
 
 def _side(exchange: Event, reads: _Reads) -> Side:
-    read = next(reads[each["accumulatorId"]] for each in exchange["metrics"] if each["name"] == "records read")
+    read = next(
+        reads[each["accumulatorId"]] for each in exchange["metrics"] if each["name"] == "records read"
+    )
     partitions = _PARTITIONS.match(exchange["simpleString"])
     tables = frozenset(scan[1] for node in _bottom_up(exchange) if (scan := _SCAN.match(node["nodeName"])))
     rows = [read.get(partition, 0) for partition in range(int(partitions[1]) if partitions else 1)]

@@ -7,7 +7,7 @@
   <properties>
     <hive>3.1.3</hive>
     <hadoop>3.1.0</hadoop>
-    <tez>0.9.2</tez>
+    <tez>0.10.1</tez>
   </properties>
 
   <dependencies>
@@ -59,6 +59,7 @@
     <dependency>
       <groupId>org.apache.hadoop</groupId><artifactId>hadoop-yarn-api</artifactId><version>${hadoop}</version>
     </dependency>
+    <!-- Tez 0.9, which Hive 3 was built with, can hang in local mode. -->
     <dependency>
       <groupId>org.apache.tez</groupId><artifactId>tez-dag</artifactId><version>${tez}</version>
     </dependency>

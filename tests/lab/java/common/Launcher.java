@@ -18,7 +18,7 @@ public final class Launcher {
         Class.forName(args[0]).getMethod("main", String[].class).invoke(null, rest);
     }
 
-    /** Tez 0.9 and Hive's older listeners bind every interface, and have no setting against it. */
+    /** Some listeners, such as Tez's, bind every interface whatever the settings say. */
     private static void replaceWildcardAddress() throws Exception {
         Field implementation = InetAddress.class.getDeclaredField("impl");
         implementation.setAccessible(true);
