@@ -1,0 +1,82 @@
+/*
+ * libunskew: rewrites the HiveQL joins that would send most rows to one reducer.
+ *
+ * Text in, text out. The library does no I/O and keeps no global state, so any thread may call it.
+ */
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+/* Past either limit a statement comes back as UNSKEW_UNPARSED. */
+#define UNSKEW_MAX_STATEMENT_BYTES ((gsize)16 * 1024 * 1024)
+#define UNSKEW_MAX_NESTING 400
+
+#define UNSKEW_ERROR (unskew_error_quark())
+GQuark unskew_error_quark(void);
+
+typedef enum {
+    UNSKEW_ERROR_BAD_OPTION,
+} UnskewError;
+
+/* Options: "rules", "nulls" and "strict", with the values of the session settings of those names. */
+
+typedef struct UnskewOptions UnskewOptions;
+
+UnskewOptions *unskew_options_new(void);
+UnskewOptions *unskew_options_copy(const UnskewOptions *options);
+void unskew_options_free(UnskewOptions *options);
+/* NULL-terminated. */
+const char *const *unskew_option_names(void);
+/* On failure the options stay as they were, and the error lists what is allowed. */
+gboolean unskew_options_set(UnskewOptions *options, const char *name, const char *value, GError **error);
+/* A new string, or NULL if there is no such option. */
+char *unskew_options_get(const UnskewOptions *options, const char *name);
+
+/* Results. The library allocates these structs, and may add fields at their ends. */
+
+typedef enum {
+    UNSKEW_UNCHANGED,
+    UNSKEW_REWRITTEN,
+    UNSKEW_UNPARSED,
+} UnskewStatus;
+
+typedef struct {
+    guint line;       /* in the original text, from 1 */
+    guint column;     /* in characters, from 1 */
+    const char *code; /* a stable name: the rule of a change, or the kind of reason */
+    char *reason;     /* one line of UTF-8 */
+} UnskewNote;
+
+typedef struct {
+    UnskewStatus status;
+    GString *sql;          /* what to run: the input itself unless rewritten */
+    GPtrArray *changes;    /* of UnskewNote, by line */
+    GPtrArray *skipped;    /* of UnskewNote: risky joins that were left alone */
+    GPtrArray *caveats;    /* of UnskewNote: what any change of plan may change in a rewritten statement */
+    UnskewNote *error;     /* set if unparsed */
+    gsize explain_length;  /* the bytes of `sql` that a leading EXPLAIN and its options take, or 0 */
+    gboolean returns_rows; /* a query or an EXPLAIN, not a write */
+} UnskewResult;
+
+/* Takes one statement. Never fails: what it cannot parse or prove comes back as it was. */
+UnskewResult *unskew_rewrite(const char *sql, gsize length, const UnskewOptions *options);
+/* The same, for a statement that starts at this line and column of a script. */
+UnskewResult *unskew_rewrite_at(const char *sql, gsize length, guint line, guint column,
+                                const UnskewOptions *options);
+void unskew_result_free(UnskewResult *result);
+/* "unchanged", "rewritten" or "unparsed". */
+const char *unskew_status_name(UnskewStatus status);
+
+/* Scripts. */
+
+/* The bytes before the first semicolon that is outside quotes and comments, or all of them. */
+gsize unskew_statement_length(const char *script, gsize length);
+/* The bytes of white space and comments at the start of the text. */
+gsize unskew_blank_length(const char *sql, gsize length);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(UnskewOptions, unskew_options_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(UnskewResult, unskew_result_free)
+
+G_END_DECLS

@@ -1,0 +1,22 @@
+/*
+ * Wraps some of a block's tables in a derived table, and points their mentions at it.
+ *
+ * The engines build output labels from the names that a query uses, each in its own way. So the derived
+ * table takes the name of one member and keeps that member's column names, and the text that mentions
+ * them does not change. The others' columns become member__column.
+ */
+#pragma once
+
+#include "rules/rule.h"
+
+typedef struct {
+    GPtrArray *members;     /* of Source; the first stays in place and keeps its ON outside */
+    const Source *namesake; /* the member that must keep its names, if any */
+} DerivedTable;
+
+DerivedTable *derived_table_new(const Source *head);
+void derived_table_free(DerivedTable *table);
+/* FALSE if output labels need the names of two members. */
+gboolean derived_table_add(DerivedTable *table, const Source *member);
+void derived_table_emit(const DerivedTable *table, Pass *pass);
+char *derived_table_member_name(const Pass *pass, const Source *member);

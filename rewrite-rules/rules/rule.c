@@ -1,0 +1,81 @@
+#include "rules/rule.h"
+
+#define MAX_QUOTED_CHARACTERS 60
+
+guint pass_line(const Pass *pass, const Node *node)
+{
+    return source_map_line(pass->map, node->first->start);
+}
+
+char *pass_quote(const Pass *pass, const Node *node)
+{
+    GString *text = g_string_new(NULL);
+
+    tree_append_text(pass->tree, text, node->first, MIN(node->last, node->first + MAX_QUOTED_CHARACTERS));
+    if (g_utf8_strlen(text->str, -1) > MAX_QUOTED_CHARACTERS) {
+        g_string_truncate(text,
+                          (gsize)(g_utf8_offset_to_pointer(text->str, MAX_QUOTED_CHARACTERS) - text->str));
+        g_string_append(text, "...");
+    }
+    for (gsize i = 0; i < text->len; i++)
+        if (g_ascii_iscntrl(text->str[i]))
+            text->str[i] = ' ';
+    return g_string_free(text, FALSE);
+}
+
+void pass_add_term(Pass *pass, const Source *join, const char *term)
+{
+    g_autofree char *text = g_strconcat(" AND ", term, NULL);
+
+    edits_insert(pass->edits, join->on->last->end, text);
+}
+
+static char *describe(const Pass *pass, const Risk *risk)
+{
+    g_autofree char *column = pass_quote(pass, risk->column);
+
+    if (risk->kind == RISK_UNRESOLVED)
+        return g_strdup_printf("%s may hide a NULL key", column);
+    if (!risk->maker)
+        return g_strdup_printf("%s may often be NULL", column);
+    return g_strdup_printf("%s is NULL where the join on line %u finds no match", column,
+                           pass_line(pass, risk->maker->join));
+}
+
+static UnskewNote *note_on(const Pass *pass, const Risk *risk, const char *code, const char *text)
+{
+    g_autofree char *what = describe(pass, risk);
+
+    return source_map_note(pass->map, risk->join->join->first->start, code,
+                           g_strconcat(what, "; ", text, NULL));
+}
+
+void pass_record_change(Pass *pass, const Risk *risk, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_ptr_array_add(pass->changes, note_on(pass, risk, pass->rule, text));
+}
+
+gboolean pass_refuse(Pass *pass, const Risk *risk, const char *code, const char *format, ...)
+{
+    UnskewNote *note = g_hash_table_lookup(pass->refusals, risk);
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *why = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *text = pass->rule ? g_strconcat("no ", pass->rule, ": ", why, NULL) : g_strdup(why);
+    if (note) {
+        g_autofree char *earlier = note->reason;
+        note->reason = g_strconcat(earlier, "; ", text, NULL);
+        note->code = code;
+    } else {
+        g_hash_table_insert(pass->refusals, (gpointer)risk, note_on(pass, risk, code, text));
+    }
+    return FALSE;
+}

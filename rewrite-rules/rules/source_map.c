@@ -1,0 +1,87 @@
+#include "rules/source_map.h"
+
+/* Marks are at most this far apart, so that a statement on one line is not walked once per note. */
+#define MARK_BYTES 256
+
+typedef struct {
+    guint line;
+    guint column;
+} Place;
+
+struct SourceMap {
+    const char *original;
+    gsize length;
+    GArray *marks; /* the Place of every MARK_BYTES-th byte, as far as anyone has asked */
+    GPtrArray *edits;
+};
+
+SourceMap *source_map_new(const char *original, gsize length, guint line, guint column)
+{
+    SourceMap *map = g_new(SourceMap, 1);
+    Place start = {line, column};
+
+    *map = (SourceMap){original, length, g_array_new(FALSE, FALSE, sizeof(Place)),
+                       g_ptr_array_new_with_free_func((GDestroyNotify)edits_free)};
+    g_array_append_val(map->marks, start);
+    return map;
+}
+
+void source_map_free(SourceMap *map)
+{
+    g_array_unref(map->marks);
+    g_ptr_array_unref(map->edits);
+    g_free(map);
+}
+
+void source_map_add(SourceMap *map, Edits *edits)
+{
+    g_ptr_array_add(map->edits, edits);
+}
+
+static Place walk_from_mark(const SourceMap *map, guint mark, gsize end)
+{
+    Place place = g_array_index(map->marks, Place, mark);
+
+    for (gsize i = (gsize)mark * MARK_BYTES; i < end; i++) {
+        char byte = map->original[i];
+        if (byte == '\n' || (byte == '\r' && (i + 1 == map->length || map->original[i + 1] != '\n')))
+            place = (Place){place.line + 1, 1};
+        else if ((byte & 0xc0) != 0x80)
+            place.column++;
+    }
+    return place;
+}
+
+static Place locate(const SourceMap *map, gsize offset)
+{
+    for (guint i = map->edits->len; i > 0; i--)
+        offset = edits_source_offset(g_ptr_array_index(map->edits, i - 1), offset);
+    offset = MIN(offset, map->length);
+
+    while (map->marks->len <= offset / MARK_BYTES) {
+        Place mark = walk_from_mark(map, map->marks->len - 1, (gsize)map->marks->len * MARK_BYTES);
+        g_array_append_val(map->marks, mark);
+    }
+    return walk_from_mark(map, offset / MARK_BYTES, offset);
+}
+
+guint source_map_line(const SourceMap *map, gsize offset)
+{
+    return locate(map, offset).line;
+}
+
+UnskewNote *source_map_note(const SourceMap *map, gsize offset, const char *code, char *reason)
+{
+    UnskewNote *note = g_new(UnskewNote, 1);
+    Place place = locate(map, offset);
+
+    *note = (UnskewNote){place.line, place.column, code, NULL};
+    note->reason = reason;
+    return note;
+}
+
+void note_free(gpointer note)
+{
+    g_free(((UnskewNote *)note)->reason);
+    g_free(note);
+}

@@ -1,0 +1,105 @@
+#include "sql/tree.h"
+
+#define NODES_PER_BLOCK 128
+
+Tree *tree_new(const char *text, gsize length)
+{
+    Tree *tree = g_new0(Tree, 1);
+
+    tree->text = text;
+    tree->length = length;
+    tree->tokens = g_array_new(FALSE, FALSE, sizeof(Token));
+    tree->comments = g_array_new(FALSE, FALSE, sizeof(Token));
+    tree->node_blocks = g_ptr_array_new_with_free_func(g_free);
+    return tree;
+}
+
+void tree_free(Tree *tree)
+{
+    g_array_unref(tree->tokens);
+    g_array_unref(tree->comments);
+    g_ptr_array_unref(tree->node_blocks);
+    g_free(tree->error);
+    g_free(tree);
+}
+
+Node *tree_new_node(Tree *tree, NodeKind kind, const Token *first)
+{
+    if (tree->nodes_left == 0) {
+        g_ptr_array_add(tree->node_blocks, g_new(Node, NODES_PER_BLOCK));
+        tree->nodes_left = NODES_PER_BLOCK;
+    }
+
+    Node *block = g_ptr_array_index(tree->node_blocks, tree->node_blocks->len - 1);
+    Node *node = &block[NODES_PER_BLOCK - tree->nodes_left--];
+    *node = (Node){.kind = kind, .first = first, .last = first};
+    return node;
+}
+
+char *tree_name(const Tree *tree, const Token *token)
+{
+    gsize quote = token->kind == TOKEN_QUOTED_NAME ? 1 : 0;
+    const char *name = tree->text + token->start + quote;
+    gssize length = (gssize)(token->end - token->start - 2 * quote);
+
+    return quote ? g_utf8_strdown(name, length) : g_ascii_strdown(name, length);
+}
+
+void tree_append_text(const Tree *tree, GString *out, const Token *first, const Token *last)
+{
+    /* Token by token: a comment in between must not be copied to where it could hide what follows. */
+    for (const Token *token = first; token <= last; token++) {
+        if (token > first && token[-1].end < token->start)
+            g_string_append_c(out, ' ');
+        g_string_append_len(out, tree->text + token->start, (gssize)(token->end - token->start));
+    }
+}
+
+void node_append(Node *parent, Node *child)
+{
+    child->parent = parent;
+    if (parent->last_child)
+        parent->last_child->next = child;
+    else
+        parent->child = child;
+    parent->last_child = child;
+    parent->height = MAX(parent->height, child->height + 1);
+}
+
+Node *node_walk(const Node *node, const Node *root)
+{
+    if (node->child)
+        return node->child;
+    while (node != root && !node->next)
+        node = node->parent;
+    return node == root ? NULL : node->next;
+}
+
+Node *node_child(const Node *node, NodeKind kind)
+{
+    FOR_CHILDREN (child, node)
+        if (child->kind == kind)
+            return child;
+    return NULL;
+}
+
+Node *node_ancestor(const Node *node, NodeKind kind)
+{
+    Node *ancestor = node->parent;
+
+    while (ancestor && ancestor->kind != kind)
+        ancestor = ancestor->parent;
+    return ancestor;
+}
+
+const Node *node_without_parens(const Node *node)
+{
+    while (node->kind == NODE_PARENS)
+        node = node->child;
+    return node;
+}
+
+gboolean node_contains(const Node *outer, const Node *inner)
+{
+    return outer->first <= inner->first && inner->last <= outer->last;
+}
