@@ -1,0 +1,26 @@
+project(
+  'unskew',
+  'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+add_project_arguments(
+  '-DG_LOG_DOMAIN="unskew"',
+  '-DUNSKEW_VERSION="@0@"'.format(meson.project_version()),
+  '-Wformat=2',
+  '-Wmissing-prototypes',
+  '-Wshadow',
+  '-Wvla',
+  '-fstack-protector-strong',
+  language: 'c',
+)
+
+glib = dependency('glib-2.0', version: '>= 2.68', include_type: 'system')
+public_include = include_directories('include')
+
+subdir('rewrite-rules')
+subdir('proxy')
+
+unskew = executable('unskew', cli_sources, dependencies: [proxy_dep, json_glib], install: true)

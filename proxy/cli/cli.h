@@ -1,0 +1,16 @@
+/* The subcommands. Each takes the arguments from its own name on, and returns the exit status. */
+#pragma once
+
+#include <glib.h>
+
+enum {
+    EXIT_FINE = 0,
+    EXIT_FINDING = 1,
+    EXIT_ERROR = 2,
+};
+
+int cli_serve(int argc, char **argv);
+int cli_rewrite(int argc, char **argv);
+
+/* Prints the message, and returns EXIT_ERROR. */
+int cli_fail(const char *message);

@@ -1,0 +1,51 @@
+libevent = dependency('libevent_core', version: '>= 2.1', include_type: 'system')
+json_glib = dependency('json-glib-1.0', include_type: 'system')
+thrift_glib = dependency('thrift_c_glib', include_type: 'system')
+
+hs2_generated = custom_target(
+  'hs2',
+  input: 'wire/hs2.thrift',
+  output: ['hs2_hs2_types.c', 'hs2_hs2_types.h'],
+  command: [find_program('thrift'), '--gen', 'c_glib', '-out', '@OUTDIR@', '@INPUT@'],
+)
+
+# A target of its own, because generated code does not meet our warning level.
+libhs2 = static_library('hs2', hs2_generated, dependencies: thrift_glib, c_args: '-w')
+
+proxy_uses = [unskew_dep, libevent, thrift_glib]
+libproxy = static_library(
+  'proxy',
+  hs2_generated[1],
+  'wire/codec.c',
+  'wire/dial.c',
+  'wire/handshake.c',
+  'wire/hs2.c',
+  'wire/link.c',
+  'wire/link_calls.c',
+  'wire/message.c',
+  'wire/reader.c',
+  'wire/scanner.c',
+  'session/command.c',
+  'session/compile_check.c',
+  'session/dispatch.c',
+  'session/execute.c',
+  'session/operation_calls.c',
+  'session/registry.c',
+  'session/report.c',
+  'session/settings.c',
+  'session/statement.c',
+  'server/config.c',
+  'server/log.c',
+  'server/server.c',
+  link_with: libhs2,
+  dependencies: proxy_uses,
+)
+
+proxy_dep = declare_dependency(
+  link_with: libproxy,
+  sources: hs2_generated[1],
+  include_directories: include_directories('.'),
+  dependencies: proxy_uses,
+)
+
+cli_sources = files('cli/main.c', 'cli/rewrite.c', 'cli/rewrite_json.c', 'cli/serve.c')

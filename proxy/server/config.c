@@ -1,0 +1,202 @@
+#include "server/config.h"
+
+#include <string.h>
+
+#define CONFIG_ERROR G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE
+#define MAX_FILE_BYTES ((gsize)1024 * 1024)
+#define DAY_SECONDS 86400
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* The keys of [proxy]. Those of [session] are the session settings. */
+static const struct {
+    const char *name;
+    glong offset;
+    guint max; /* of a number; 0 for an address */
+} proxy_keys[] = {
+    {"listen", G_STRUCT_OFFSET(Config, listen), 0},
+    {"backend", G_STRUCT_OFFSET(Config, backend), 0},
+    {"connect-timeout-seconds", G_STRUCT_OFFSET(Config, connect_timeout_seconds), 3600},
+    {"check-timeout-seconds", G_STRUCT_OFFSET(Config, check_timeout_seconds), 3600},
+    {"forget-session-seconds", G_STRUCT_OFFSET(Config, forget_session_seconds), 30 * DAY_SECONDS},
+    {"max-message-mib", G_STRUCT_OFFSET(Config, max_message_mib), 1024},
+};
+
+Config *config_new(void)
+{
+    Config *config = g_new(Config, 1);
+
+    *config = (Config){
+        .connect_timeout_seconds = 10,
+        .check_timeout_seconds = 60,
+        .forget_session_seconds = DAY_SECONDS,
+        .max_message_mib = 128,
+        .defaults = settings_new(),
+    };
+    return config;
+}
+
+static void endpoint_clear(Endpoint *endpoint)
+{
+    g_clear_pointer(&endpoint->name, g_free);
+    g_clear_pointer(&endpoint->addresses, freeaddrinfo);
+}
+
+void config_free(Config *config)
+{
+    endpoint_clear(&config->listen);
+    endpoint_clear(&config->backend);
+    settings_free(config->defaults);
+    g_free(config);
+}
+
+/* NULL unless the text is HOST:PORT or [IPv6]:PORT. */
+static char *split_host(const char *text, guint lowest_port, const char **port)
+{
+    const char *colon = strrchr(text, ':');
+
+    if (!colon || colon == text ||
+        !g_ascii_string_to_unsigned(colon + 1, 10, lowest_port, G_MAXUINT16, NULL, NULL))
+        return NULL;
+    *port = colon + 1;
+    if (text[0] == '[' && colon[-1] == ']')
+        return g_strndup(text + 1, (gsize)(colon - text) - 2);
+    return text + strcspn(text, ":/ ") == colon ? g_strndup(text, (gsize)(colon - text)) : NULL;
+}
+
+static gboolean set_endpoint(Endpoint *endpoint, const char *key, const char *value, GError **error)
+{
+    const struct addrinfo hints = {.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+    guint lowest_port = g_str_equal(key, "listen") ? 0 : 1;
+    const char *port = NULL;
+    g_autofree char *host = split_host(value, lowest_port, &port);
+
+    if (!host) {
+        g_set_error(error, CONFIG_ERROR,
+                    "%s cannot be \"%s\"; allowed: HOST:PORT or [IPv6]:PORT, with a port from %u to 65535",
+                    key, value, lowest_port);
+        return FALSE;
+    }
+    endpoint_clear(endpoint);
+
+    int failure = getaddrinfo(host, port, &hints, &endpoint->addresses);
+    if (failure) {
+        g_set_error(error, CONFIG_ERROR, "%s: cannot look up \"%s\": %s", key, host, gai_strerror(failure));
+        return FALSE;
+    }
+    endpoint->name = g_strdup(value);
+    return TRUE;
+}
+
+static gboolean set_number(guint *number, guint max, const char *key, const char *value, GError **error)
+{
+    guint64 parsed = 0;
+
+    if (!g_ascii_string_to_unsigned(value, 10, 1, max, &parsed, NULL)) {
+        g_set_error(error, CONFIG_ERROR, "%s cannot be \"%s\"; allowed: a whole number from 1 to %u", key,
+                    value, max);
+        return FALSE;
+    }
+    *number = (guint)parsed;
+    return TRUE;
+}
+
+gboolean config_set(Config *config, const char *group, const char *key, const char *value, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+
+    if (g_str_equal(group, "session"))
+        return settings_set(config->defaults, key, value, error);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(proxy_keys); i++) {
+        gpointer field = G_STRUCT_MEMBER_P(config, proxy_keys[i].offset);
+        if (g_str_equal(key, proxy_keys[i].name))
+            return proxy_keys[i].max ? set_number(field, proxy_keys[i].max, key, value, error)
+                                     : set_endpoint(field, key, value, error);
+        g_string_append_printf(names, "%s%s", i > 0 ? ", " : "", proxy_keys[i].name);
+    }
+    g_set_error(error, CONFIG_ERROR, "[proxy] has no setting \"%s\"; allowed: %s", key, names->str);
+    return FALSE;
+}
+
+typedef struct {
+    Config *config;
+    char *group;
+    GHashTable *seen;
+} Loading;
+
+static gboolean load_group(Loading *loading, const char *name, GError **error)
+{
+    g_free(loading->group);
+    loading->group = g_strstrip(g_ascii_strdown(name, -1));
+    if (g_str_equal(loading->group, "proxy") || g_str_equal(loading->group, "session"))
+        return TRUE;
+    g_set_error(error, CONFIG_ERROR, "there is no group [%s]; allowed: [proxy], [session]", name);
+    return FALSE;
+}
+
+static gboolean load_key(Loading *loading, const char *written_key, char *value, GError **error)
+{
+    g_autofree char *own_name = settings_name_in_key((Text){written_key, strlen(written_key)});
+    g_autofree char *key = own_name ? g_steal_pointer(&own_name) : g_ascii_strdown(written_key, -1);
+
+    if (!loading->group) {
+        g_set_error(error, CONFIG_ERROR, "%s must come after [proxy] or [session]", key);
+        return FALSE;
+    }
+    if (!g_hash_table_add(loading->seen, g_strconcat(loading->group, " ", key, NULL))) {
+        g_set_error(error, CONFIG_ERROR, "%s is set twice", key);
+        return FALSE;
+    }
+    if (strchr(value, '#')) {
+        g_set_error(error, CONFIG_ERROR, "a comment needs a line of its own");
+        return FALSE;
+    }
+    return config_set(loading->config, loading->group, key, g_strstrip(value), error);
+}
+
+/* GKeyFile keeps no line numbers, so it is given one line at a time. */
+static gboolean load_line(Loading *loading, const char *line, GError **error)
+{
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    g_autofree char *text = g_strconcat("[-]\n", line, "\n", NULL);
+
+    if (!g_key_file_load_from_data(file, text, strlen(text), G_KEY_FILE_KEEP_TRANSLATIONS, NULL)) {
+        g_set_error(error, CONFIG_ERROR, "expected [group], key = value, or a comment that starts with #");
+        return FALSE;
+    }
+
+    g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
+    g_auto(GStrv) keys = g_key_file_get_keys(file, "-", NULL, NULL);
+    if (groups[1])
+        return load_group(loading, groups[1], error);
+    if (!keys[0])
+        return TRUE;
+
+    g_autofree char *value = g_key_file_get_value(file, "-", keys[0], NULL);
+    return load_key(loading, keys[0], value, error);
+}
+
+gboolean config_load(Config *config, const char *path, GError **error)
+{
+    g_autofree char *text = NULL;
+    gsize length = 0;
+
+    if (!g_file_get_contents(path, &text, &length, error))
+        return FALSE;
+    if (length > MAX_FILE_BYTES || strlen(text) < length) {
+        g_set_error(error, CONFIG_ERROR, "%s: expected UTF-8 text of at most 1 MiB", path);
+        return FALSE;
+    }
+
+    g_auto(GStrv) lines = g_regex_split_simple(
+        "\r\n|\r|\n", text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? 3 : 0), G_REGEX_RAW, 0);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Loading loading = {config, NULL, seen};
+    guint line = 0;
+    while (lines[line] && load_line(&loading, lines[line], error))
+        line++;
+    g_free(loading.group);
+    if (lines[line])
+        g_prefix_error(error, "%s:%u: ", path, line + 1);
+    return lines[line] == NULL;
+}

@@ -1,0 +1,30 @@
+/* The settings of `unskew serve`, from a file and from flags. */
+#pragma once
+
+#include <netdb.h>
+
+#include "session/settings.h"
+
+typedef struct {
+    char *name; /* HOST:PORT, as given */
+    struct addrinfo *addresses;
+} Endpoint;
+
+typedef struct {
+    Endpoint listen;
+    Endpoint backend;
+    guint connect_timeout_seconds;
+    guint check_timeout_seconds;
+    guint forget_session_seconds;
+    guint max_message_mib;
+    Settings *defaults;
+} Config;
+
+Config *config_new(void);
+void config_free(Config *config);
+/* Host names are looked up here, once, so that no worker waits for DNS. */
+gboolean config_set(Config *config, const char *group, const char *key, const char *value, GError **error);
+/* An error names the file and the line. */
+gboolean config_load(Config *config, const char *path, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)

@@ -1,0 +1,5 @@
+/* The proxy's log: one line per event on standard error. */
+#pragma once
+
+/* Routes GLib's and libevent's messages through it. */
+void log_start(void);

@@ -1,0 +1,168 @@
+#include "server/server.h"
+
+#include <errno.h>
+#include <event2/listener.h>
+#include <signal.h>
+
+#include "session/dispatch.h"
+
+#define MAX_SWEEP_SECONDS 60
+
+typedef struct {
+    LinkSetup link_setup;
+    Registry *registry;
+    GHashTable *links;
+    GPtrArray *listeners;
+} Server;
+
+static char *address_name(const struct sockaddr *address, socklen_t length)
+{
+    char host[NI_MAXHOST] = "?";
+    char port[NI_MAXSERV] = "?";
+
+    getnameinfo(address, length, host, sizeof host, port, sizeof port, NI_NUMERICHOST | NI_NUMERICSERV);
+    return g_strdup_printf(address->sa_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
+}
+
+static void on_request(Link *link, gpointer server)
+{
+    dispatch_request(((Server *)server)->registry, link);
+}
+
+static void on_link_closed(Link *link, gpointer data)
+{
+    Server *server = data;
+
+    g_hash_table_remove(server->links, link);
+    registry_connection_closed(server->registry, link);
+}
+
+static void on_accepted(G_GNUC_UNUSED struct evconnlistener *listener, evutil_socket_t socket,
+                        struct sockaddr *address, int length, void *data)
+{
+    Server *server = data;
+    g_autofree char *name = address_name(address, (socklen_t)length);
+
+    g_hash_table_add(server->links, link_new(&server->link_setup, socket, name));
+}
+
+/* Out of descriptors, the listener would stay readable and spin. The next tick enables it again. */
+static void on_accept_failed(struct evconnlistener *listener, G_GNUC_UNUSED void *data)
+{
+    g_warning("accept-failed: %s", g_strerror(errno));
+    evconnlistener_disable(listener);
+}
+
+static void on_tick(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short events, void *data)
+{
+    Server *server = data;
+
+    for (guint i = 0; i < server->listeners->len; i++)
+        evconnlistener_enable(g_ptr_array_index(server->listeners, i));
+}
+
+static void on_sweep(G_GNUC_UNUSED evutil_socket_t socket, G_GNUC_UNUSED short events, void *server)
+{
+    registry_sweep(((Server *)server)->registry, g_get_monotonic_time());
+}
+
+static void on_stop(G_GNUC_UNUSED evutil_socket_t signal, G_GNUC_UNUSED short events, void *base)
+{
+    event_base_loopbreak(base);
+}
+
+/* A name such as localhost may also stand for an address that this machine lacks. */
+static gboolean start_listening(Server *server, const Config *config, GError **error)
+{
+    const unsigned flags = LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE;
+    int failure = 0;
+
+    for (const struct addrinfo *each = config->listen.addresses; each && failure != EADDRINUSE;
+         each = each->ai_next) {
+        struct evconnlistener *listener =
+            evconnlistener_new_bind(server->link_setup.base, on_accepted, server, flags, SOMAXCONN,
+                                    each->ai_addr, (int)each->ai_addrlen);
+        if (!listener) {
+            failure = errno;
+            continue;
+        }
+        evconnlistener_set_error_cb(listener, on_accept_failed);
+        g_ptr_array_add(server->listeners, listener);
+    }
+    if (server->listeners->len > 0 && failure != EADDRINUSE)
+        return TRUE;
+    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(failure), "cannot listen on %s: %s",
+                config->listen.name, g_strerror(failure));
+    return FALSE;
+}
+
+static void announce(const Server *server)
+{
+    for (guint i = 0; i < server->listeners->len; i++) {
+        struct sockaddr_storage bound = {0};
+        socklen_t length = sizeof bound;
+        getsockname(evconnlistener_get_fd(g_ptr_array_index(server->listeners, i)), (struct sockaddr *)&bound,
+                    &length);
+        g_autofree char *name = address_name((struct sockaddr *)&bound, length);
+        g_message("listening on %s for the server %s", name, server->link_setup.backend_name);
+    }
+}
+
+static struct event *started(struct event *event, guint period_seconds)
+{
+    event_add(event, period_seconds ? &(struct timeval){.tv_sec = period_seconds} : NULL);
+    return event;
+}
+
+static void serve(Server *server, const Config *config)
+{
+    struct event_base *base = server->link_setup.base;
+    struct event *events[] = {
+        started(evsignal_new(base, SIGTERM, on_stop, base), 0),
+        started(evsignal_new(base, SIGINT, on_stop, base), 0),
+        started(event_new(base, -1, EV_PERSIST, on_tick, server), 1),
+        started(event_new(base, -1, EV_PERSIST, on_sweep, server),
+                MIN(config->forget_session_seconds, MAX_SWEEP_SECONDS)),
+    };
+
+    (void)signal(SIGPIPE, SIG_IGN);
+    announce(server);
+    event_base_dispatch(base);
+    g_message("stopping with %u connections and %u sessions", g_hash_table_size(server->links),
+              g_hash_table_size(server->registry->sessions));
+
+    g_list_free_full(g_hash_table_get_keys(server->links), (GDestroyNotify)link_abort);
+    for (gsize i = 0; i < G_N_ELEMENTS(events); i++)
+        event_free(events[i]);
+}
+
+gboolean server_run(const Config *config, GError **error)
+{
+    const Policy policy = {config->defaults, config->check_timeout_seconds, config->forget_session_seconds};
+    Server server = {
+        .link_setup =
+            {
+                .base = event_base_new(),
+                .backend_name = config->backend.name,
+                .backend = config->backend.addresses,
+                .connect_timeout_seconds = config->connect_timeout_seconds,
+                .max_message_bytes = (gsize)config->max_message_mib << 20,
+                .on_request = on_request,
+                .on_closed = on_link_closed,
+                .owner = &server,
+            },
+        .registry = registry_new(&policy),
+        .links = g_hash_table_new(NULL, NULL),
+        .listeners = g_ptr_array_new_with_free_func((GDestroyNotify)evconnlistener_free),
+    };
+
+    gboolean listening = start_listening(&server, config, error);
+    if (listening)
+        serve(&server, config);
+
+    g_ptr_array_unref(server.listeners);
+    g_hash_table_unref(server.links);
+    registry_free(server.registry);
+    event_base_free(server.link_setup.base);
+    return listening;
+}

@@ -1,0 +1,145 @@
+#include "session/command.h"
+
+#include <string.h>
+
+#include "session/settings.h"
+
+static void skip(Text *text, gsize length)
+{
+    *text = (Text){text->bytes + length, text->length - length};
+}
+
+static void skip_blank(Text *text)
+{
+    skip(text, unskew_blank_length(text->bytes, text->length));
+}
+
+static gboolean take_keyword(Text *text, const char *keyword)
+{
+    gsize length = strlen(keyword);
+
+    skip_blank(text);
+    if (text->length < length || g_ascii_strncasecmp(text->bytes, keyword, length) != 0)
+        return FALSE;
+    if (text->length > length && (g_ascii_isalnum(text->bytes[length]) || text->bytes[length] == '_'))
+        return FALSE;
+    skip(text, length);
+    return TRUE;
+}
+
+static gboolean at_comment(Text text)
+{
+    return text.length >= 2 && (memcmp(text.bytes, "--", 2) == 0 || memcmp(text.bytes, "/*", 2) == 0);
+}
+
+/* Up to white space, a comment, a semicolon or `stop`; empty at the end of the statement. */
+static Text take_word(Text *text, char stop)
+{
+    skip_blank(text);
+
+    Text word = {text->bytes, 0};
+    while (text->length > 0 && !g_ascii_isspace(*text->bytes) && *text->bytes != ';' &&
+           *text->bytes != stop && !at_comment(*text)) {
+        skip(text, 1);
+        word.length++;
+    }
+    return word;
+}
+
+/* The rest of the statement, without comments or the quotes that people put around values. */
+static char *take_value(Text *text)
+{
+    GString *value = g_string_new(NULL);
+
+    for (Text word; (word = take_word(text, ';')).length > 0;) {
+        if (value->len > 0)
+            g_string_append_c(value, ' ');
+        g_string_append_len(value, word.bytes, (gssize)word.length);
+    }
+    if (value->len >= 2 && strchr("'\"", value->str[0]) && value->str[value->len - 1] == value->str[0])
+        g_string_erase(g_string_truncate(value, value->len - 1), 0, 1);
+    return g_string_free(value, FALSE);
+}
+
+static gboolean at_end(Text text)
+{
+    skip_blank(&text);
+    while (text.length > 0 && *text.bytes == ';') {
+        skip(&text, 1);
+        skip_blank(&text);
+    }
+    return text.length == 0;
+}
+
+static void parse_set(Command *command, Text rest)
+{
+    char *name = settings_name_in_key(take_word(&rest, '='));
+
+    if (!name)
+        return;
+    command->names = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(command->names, name);
+    if (at_end(rest)) {
+        command->kind = COMMAND_SHOW;
+        return;
+    }
+    command->kind = COMMAND_SET;
+    skip_blank(&rest);
+    if (*rest.bytes == '=')
+        skip(&rest, 1);
+
+    Text whole = rest;
+    command->value = take_value(&rest);
+    /* A second statement must not vanish: as part of the value, it is refused. */
+    if (!at_end(rest)) {
+        g_free(command->value);
+        command->value = g_strndup(whole.bytes, whole.length);
+    }
+}
+
+static void parse_reset(Command *command, Text rest)
+{
+    g_autoptr(GString) others = g_string_new(NULL);
+
+    command->names = g_ptr_array_new_with_free_func(g_free);
+    for (Text word; (word = take_word(&rest, ';')).length > 0;) {
+        char *name = settings_name_in_key(word);
+        if (name)
+            g_ptr_array_add(command->names, name);
+        else if (word.length == 2 && memcmp(word.bytes, "-d", 2) == 0)
+            command->to_defaults = TRUE;
+        else
+            g_string_append_len(g_string_append_c(others, ' '), word.bytes, (gssize)word.length);
+    }
+    if (!at_end(rest) || (command->names->len == 0 && (others->len > 0 || command->to_defaults)))
+        return;
+    command->kind = COMMAND_RESET;
+    if (others->len > 0)
+        command->server_part =
+            g_string_prepend(g_steal_pointer(&others), command->to_defaults ? "RESET -d" : "RESET");
+}
+
+Command command_parse(Text sql)
+{
+    Command command = {0};
+
+    if (take_keyword(&sql, "set")) {
+        parse_set(&command, sql);
+    } else if (take_keyword(&sql, "reset")) {
+        parse_reset(&command, sql);
+    } else if (take_keyword(&sql, "explain") && take_keyword(&sql, "unskew")) {
+        command.kind = COMMAND_EXPLAIN;
+        while (sql.length > 0 && g_ascii_isspace(*sql.bytes))
+            skip(&sql, 1);
+        command.statement = sql;
+    }
+    return command;
+}
+
+void command_clear(Command *command)
+{
+    g_clear_pointer(&command->names, g_ptr_array_unref);
+    g_free(command->value);
+    if (command->server_part)
+        g_string_free(command->server_part, TRUE);
+}

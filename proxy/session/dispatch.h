@@ -1,0 +1,18 @@
+/* Where a client's calls enter the session layer. */
+#pragma once
+
+#include "session/registry.h"
+#include "wire/link.h"
+
+/* Settles the link's request, now or later. */
+void dispatch_request(Registry *registry, Link *link);
+
+/* For the handlers that it calls. */
+void dispatch_again_soon(Registry *registry, Link *link);
+/* Takes over the reply. */
+void dispatch_answer(Link *link, Message *reply);
+void dispatch_refuse(Link *link, const char *sql_state, const char *text);
+
+#define SQL_STATE_BAD_STATEMENT "42000"
+#define SQL_STATE_CONNECTION_LOST "08S01"
+#define SQL_STATE_GENERAL "HY000"

@@ -1,0 +1,160 @@
+#include "session/operation_calls.h"
+
+#include "session/dispatch.h"
+
+/* JDBC polls without a pause, and counts on the server to hold each call. */
+#define STATUS_HOLD_MICROSECONDS G_USEC_PER_SEC
+
+static const char *const log_headings[] = {"operation_log", NULL};
+
+static gint64 request_integer(const Message *request, int id, WireType type)
+{
+    return value_integer(request, hs2_field(request, id, type), 0);
+}
+
+static gboolean is_log_fetch(const Message *request)
+{
+    return message_is(request, "FetchResults") &&
+           request_integer(request, FIELD_FETCH_TYPE, WIRE_I16) == FETCH_TYPE_LOG;
+}
+
+static gboolean fetches_from_start(const Message *request)
+{
+    return request_integer(request, FIELD_FETCH_ORIENTATION, WIRE_I32) == FETCH_FIRST;
+}
+
+static gboolean owes_log_lines(const Operation *operation, const Message *request)
+{
+    return operation->log_lines->len > 0 && (!operation->log_lines_fetched || fetches_from_start(request));
+}
+
+/* Our lines, then those in the server's reply, if there is one. */
+static void answer_log(Link *link, Operation *operation, const Message *server_reply)
+{
+    const Message *request = link_request(link);
+    g_autoptr(Table) log = table_new(log_headings);
+
+    if (owes_log_lines(operation, request)) {
+        operation->log_lines_fetched = TRUE;
+        for (guint i = 0; i < operation->log_lines->len; i++)
+            g_ptr_array_add(log->cells, g_strdup(g_ptr_array_index(operation->log_lines, i)));
+    }
+    if (server_reply)
+        g_ptr_array_extend_and_steal(log->cells, hs2_first_column(server_reply));
+    dispatch_answer(link,
+                    hs2_rows_reply(request, operation->session->protocol_version, log, 0, log->cells->len));
+}
+
+static void on_server_log(Link *link, const Message *reply, gpointer data)
+{
+    g_autoptr(Operation) operation = data;
+
+    if (reply && operation->session)
+        answer_log(link, operation, reply);
+    else if (reply)
+        link_answer(link, reply);
+}
+
+static void forward(Link *link, Operation *operation, Value holder)
+{
+    Message *request = link_request(link);
+
+    handle_overwrite(request, holder, &operation->server_handle);
+    if (is_log_fetch(request) && owes_log_lines(operation, request)) {
+        link_call(link, request, on_server_log, operation_ref(operation));
+        return;
+    }
+    if (message_is(request, "CloseOperation"))
+        operation_close(operation);
+    link_relay(link);
+}
+
+static void answer_state(Registry *registry, Link *link, Operation *operation)
+{
+    static const Hs2State states[] = {
+        [OPERATION_LOCAL] = STATE_FINISHED,  [OPERATION_CHECKING] = STATE_RUNNING,
+        [OPERATION_SENDING] = STATE_RUNNING, [OPERATION_CANCELED] = STATE_CANCELED,
+        [OPERATION_FAILED] = STATE_ERROR,
+    };
+    Hs2State state = states[operation->phase];
+    gint64 now = g_get_monotonic_time();
+
+    if (operation->status_held_since == 0)
+        operation->status_held_since = now;
+    if (state == STATE_RUNNING && now - operation->status_held_since < STATUS_HOLD_MICROSECONDS) {
+        dispatch_again_soon(registry, link);
+        return;
+    }
+    operation->status_held_since = 0;
+    dispatch_answer(link, hs2_state_reply(link_request(link), state, operation->result != NULL,
+                                          state == STATE_ERROR ? operation->error : NULL));
+}
+
+static void answer_result(Link *link, Operation *operation)
+{
+    static const char *const no_headings[] = {"result", NULL};
+    const Message *request = link_request(link);
+    g_autoptr(Table) empty = table_new(no_headings);
+    const Table *result = operation->result ? operation->result : empty;
+
+    if (operation->phase == OPERATION_FAILED) {
+        dispatch_answer(link, hs2_error_reply(request, operation->error));
+    } else if (operation->phase == OPERATION_CANCELED) {
+        dispatch_refuse(link, SQL_STATE_GENERAL, "the statement was cancelled");
+    } else if (message_is(request, "GetResultSetMetadata")) {
+        dispatch_answer(link, hs2_headings_reply(request, result));
+    } else {
+        guint first = fetches_from_start(request) ? 0 : operation->rows_fetched;
+        gint64 wanted = request_integer(request, FIELD_FETCH_MAX_ROWS, WIRE_I64);
+        guint count = table_row_count(result) - first;
+        if (wanted > 0)
+            count = (guint)MIN(count, wanted);
+        operation->rows_fetched = first + count;
+        dispatch_answer(link,
+                        hs2_rows_reply(request, operation->session->protocol_version, result, first, count));
+    }
+}
+
+static void answer_end(Link *link, Operation *operation)
+{
+    if (operation->phase == OPERATION_CHECKING)
+        operation->phase = OPERATION_CANCELED;
+    if (message_is(link_request(link), "CloseOperation"))
+        operation_close(operation);
+    dispatch_answer(link, hs2_success_reply(link_request(link)));
+}
+
+/* The server has no handle for the operation, or none yet. */
+static void answer(Registry *registry, Link *link, Operation *operation)
+{
+    const Message *request = link_request(link);
+    gboolean ends = message_is(request, "CancelOperation") || message_is(request, "CloseOperation");
+
+    if (message_is(request, "GetOperationStatus"))
+        answer_state(registry, link, operation);
+    else if (is_log_fetch(request))
+        answer_log(link, operation, NULL);
+    else if (ends && operation->phase != OPERATION_SENDING)
+        answer_end(link, operation);
+    else if (operation->phase == OPERATION_CHECKING || operation->phase == OPERATION_SENDING)
+        dispatch_again_soon(registry, link);
+    else if (message_is(request, "FetchResults") || message_is(request, "GetResultSetMetadata"))
+        answer_result(link, operation);
+    else if (message_is(request, "GetQueryId"))
+        dispatch_answer(link, hs2_query_id_reply(request, ""));
+    else /* Clients probe with calls such as GetLog, and need the server's own "unknown method". */
+        link_relay(link);
+}
+
+void operation_calls_handle(Registry *registry, Link *link)
+{
+    Value holder;
+    Operation *operation = operation_find(registry, link_request(link), &holder);
+
+    if (!operation)
+        link_relay(link);
+    else if (operation->phase == OPERATION_AT_SERVER)
+        forward(link, operation, holder);
+    else
+        answer(registry, link, operation);
+}

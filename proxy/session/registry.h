@@ -1,0 +1,81 @@
+/* The sessions and operations that unskew knows of. They belong to handles, not to connections. */
+#pragma once
+
+#include "session/settings.h"
+#include "wire/hs2.h"
+
+/* For clients that never close their statements: past this, the oldest are forgotten. */
+#define MAX_OPERATIONS_PER_SESSION 1000
+
+typedef struct {
+    const Settings *defaults;
+    guint check_timeout_seconds;
+    guint forget_after_seconds;
+} Policy;
+
+typedef struct {
+    const Policy *policy;
+    GHashTable *sessions;
+    GHashTable *operations;
+    GHashTable *connections; /* those that are open and have used a session */
+} Registry;
+
+typedef struct {
+    Handle handle;
+    Registry *registry;
+    int protocol_version;
+    Settings *settings;
+    Settings *at_opening; /* what RESET goes back to */
+    GQueue operations;    /* oldest first */
+    gconstpointer last_connection;
+    gint64 last_seen;
+} Session;
+
+typedef enum {
+    OPERATION_LOCAL,    /* unskew made the result */
+    OPERATION_CHECKING, /* the statement has not been sent, so it can still be dropped */
+    OPERATION_SENDING,  /* the server has it, but has not given its handle */
+    OPERATION_AT_SERVER,
+    OPERATION_CANCELED, /* before it was sent */
+    OPERATION_FAILED,   /* the server never gave a handle */
+} OperationPhase;
+
+/* Reference-counted: a statement on its way may outlive its session. */
+typedef struct {
+    Handle handle; /* the client's */
+    Handle server_handle;
+    Session *session; /* NULL until it is registered, and once it is closed */
+    OperationPhase phase;
+    Table *result;
+    guint rows_fetched;
+    GPtrArray *log_lines;
+    gboolean log_lines_fetched;
+    Hs2Status *error;
+    gint64 status_held_since;
+} Operation;
+
+Registry *registry_new(const Policy *policy);
+void registry_free(Registry *registry);
+void registry_connection_closed(Registry *registry, gconstpointer connection);
+/* Forgets the sessions that were never closed, and whose last connection is long gone. */
+void registry_sweep(Registry *registry, gint64 now);
+
+/* Takes over the settings. */
+void session_open(Registry *registry, const Handle *handle, int protocol_version, Settings *settings,
+                  gconstpointer connection);
+/* The session that a request names, or NULL. */
+Session *session_find(Registry *registry, const Message *request, gconstpointer connection);
+void session_close(Session *session);
+/* Whether the client holds the handle of a statement that the server does not have yet. */
+gboolean session_is_starting(const Session *session);
+
+Operation *operation_new(OperationPhase phase);
+Operation *operation_ref(Operation *operation);
+void operation_unref(Operation *operation);
+/* Takes a reference of its own. */
+void operation_register(Operation *operation, Session *session, const Handle *handle);
+/* The operation that a request names, in whichever field, or NULL. */
+Operation *operation_find(Registry *registry, const Message *request, Value *holder);
+void operation_close(Operation *operation);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Operation, operation_unref)

@@ -1,0 +1,91 @@
+#include "session/report.h"
+
+#include <string.h>
+
+/* As the server's own lines start. */
+#define LOG_PREFIX "INFO  : unskew: "
+
+static void add_row(Table *table, const char *kind, guint line, const char *code, const char *text)
+{
+    g_ptr_array_add(table->cells, g_strdup(kind));
+    g_ptr_array_add(table->cells, line > 0 ? g_strdup_printf("%u", line) : g_strdup(""));
+    g_ptr_array_add(table->cells, g_strdup(code));
+    g_ptr_array_add(table->cells, g_utf8_make_valid(text, -1));
+}
+
+static void add_note_rows(Table *table, const char *kind, const GPtrArray *notes)
+{
+    for (guint i = 0; i < notes->len; i++) {
+        const UnskewNote *note = g_ptr_array_index(notes, i);
+        add_row(table, kind, note->line, note->code, note->reason);
+    }
+}
+
+Table *report_table(const UnskewResult *result)
+{
+    static const char *const headings[] = {"kind", "line", "code", "text", NULL};
+    Table *table = table_new(headings);
+
+    add_row(table, "status", 0, "", unskew_status_name(result->status));
+    if (result->error)
+        add_row(table, "error", result->error->line, result->error->code, result->error->reason);
+    add_note_rows(table, "change", result->changes);
+    add_note_rows(table, "skipped", result->skipped);
+    add_note_rows(table, "caveat", result->caveats);
+    if (result->status == UNSKEW_REWRITTEN) {
+        g_auto(GStrv) lines = g_strsplit(result->sql->str, "\n", -1);
+        for (guint i = 0; lines[i]; i++)
+            add_row(table, "sql", i + 1, "", lines[i]);
+    }
+    return table;
+}
+
+/* Without a label, each note goes by its code. */
+static void add_note_lines(GPtrArray *lines, const GPtrArray *notes, const char *verb, const char *label)
+{
+    for (guint i = 0; i < notes->len; i++) {
+        const UnskewNote *note = g_ptr_array_index(notes, i);
+        g_ptr_array_add(lines, g_strdup_printf(LOG_PREFIX "line %u: %s%s: %s", note->line, verb,
+                                               label ? label : note->code, note->reason));
+    }
+}
+
+void report_log_lines(GPtrArray *lines, const UnskewResult *result, Outcome outcome, const char *why)
+{
+    static const char *const verbs[] = {
+        [OUTCOME_AS_ANALYSED] = "",
+        [OUTCOME_ADVISED] = "would apply ",
+        [OUTCOME_FELL_BACK] = "did not apply ",
+    };
+
+    if (result->error)
+        g_ptr_array_add(lines,
+                        g_strdup_printf(LOG_PREFIX "line %u, column %u: sent as written: %s",
+                                        result->error->line, result->error->column, result->error->reason));
+    if (outcome == OUTCOME_FELL_BACK)
+        g_ptr_array_add(lines, g_strconcat(LOG_PREFIX "sent as written: ", why, NULL));
+    add_note_lines(lines, result->changes, verbs[outcome], NULL);
+    add_note_lines(lines, result->skipped, "", "left alone");
+    if (outcome != OUTCOME_FELL_BACK)
+        add_note_lines(lines, result->caveats, "", "note");
+}
+
+static void summarise(GString *summary, const GPtrArray *notes, const char *verb)
+{
+    for (guint i = 0; i < notes->len; i++) {
+        const UnskewNote *note = g_ptr_array_index(notes, i);
+        g_string_append_printf(summary, "%sline %u %s%s", summary->len > 0 ? ", " : "", note->line, verb,
+                               note->code);
+    }
+}
+
+char *report_summary(const UnskewResult *result)
+{
+    GString *summary = g_string_new(NULL);
+
+    if (result->error)
+        g_string_printf(summary, "line %u, column %u", result->error->line, result->error->column);
+    summarise(summary, result->changes, "");
+    summarise(summary, result->skipped, "left alone as ");
+    return g_string_free(summary, FALSE);
+}

@@ -1,0 +1,19 @@
+/* What a user is told about a statement. */
+#pragma once
+
+#include <unskew/unskew.h>
+
+#include "wire/hs2.h"
+
+typedef enum {
+    OUTCOME_AS_ANALYSED,
+    OUTCOME_ADVISED,
+    OUTCOME_FELL_BACK,
+} Outcome;
+
+/* The answer to EXPLAIN UNSKEW. */
+Table *report_table(const UnskewResult *result);
+/* Adds the lines for the query's log. `why` is the reason for falling back. */
+void report_log_lines(GPtrArray *lines, const UnskewResult *result, Outcome outcome, const char *why);
+/* For the proxy's own log: line numbers and stable names, and nothing of the user's text. */
+char *report_summary(const UnskewResult *result);

@@ -1,0 +1,124 @@
+#include "session/settings.h"
+
+#include <string.h>
+
+static const char *const mode_names[] = {[MODE_OFF] = "off", [MODE_ADVISE] = "advise", [MODE_ON] = "on"};
+
+Settings *settings_new(void)
+{
+    Settings *settings = g_new(Settings, 1);
+
+    *settings = (Settings){MODE_OFF, unskew_options_new()};
+    return settings;
+}
+
+Settings *settings_copy(const Settings *settings)
+{
+    Settings *copy = g_new(Settings, 1);
+
+    *copy = (Settings){settings->mode, unskew_options_copy(settings->options)};
+    return copy;
+}
+
+void settings_free(Settings *settings)
+{
+    unskew_options_free(settings->options);
+    g_free(settings);
+}
+
+static gboolean take_prefix(Text *text, const char *prefix)
+{
+    gsize length = strlen(prefix);
+
+    if (text->length < length || g_ascii_strncasecmp(text->bytes, prefix, length) != 0)
+        return FALSE;
+    *text = (Text){text->bytes + length, text->length - length};
+    return TRUE;
+}
+
+char *settings_name_in_key(Text key)
+{
+    take_prefix(&key, "set:");
+    take_prefix(&key, "hiveconf:");
+    if (!take_prefix(&key, SETTINGS_PREFIX))
+        return NULL;
+    return g_strstrip(g_ascii_strdown(key.bytes, (gssize)key.length));
+}
+
+GStrv settings_names(void)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+
+    g_strv_builder_add(names, "mode");
+    g_strv_builder_addv(names, (const char **)unskew_option_names());
+    return g_strv_builder_end(names);
+}
+
+static gboolean check_name(const char *name, GError **error)
+{
+    g_auto(GStrv) names = settings_names();
+
+    if (g_strv_contains((const char *const *)names, name))
+        return TRUE;
+
+    g_autofree char *list = g_strjoinv(", " SETTINGS_PREFIX, names);
+    g_set_error(error, UNSKEW_ERROR, UNSKEW_ERROR_BAD_OPTION,
+                "there is no setting " SETTINGS_PREFIX "%s; the settings are " SETTINGS_PREFIX "%s", name,
+                list);
+    return FALSE;
+}
+
+gboolean settings_set(Settings *settings, const char *name, const char *value, GError **error)
+{
+    if (!check_name(name, error))
+        return FALSE;
+    if (!g_str_equal(name, "mode"))
+        return unskew_options_set(settings->options, name, value, error);
+
+    for (Mode mode = MODE_OFF; mode <= MODE_ON; mode++) {
+        if (g_ascii_strcasecmp(value, mode_names[mode]) == 0) {
+            settings->mode = mode;
+            return TRUE;
+        }
+    }
+    g_set_error(error, UNSKEW_ERROR, UNSKEW_ERROR_BAD_OPTION,
+                "mode cannot be \"%s\"; allowed: off, advise, on", value);
+    return FALSE;
+}
+
+char *settings_get(const Settings *settings, const char *name, GError **error)
+{
+    if (!check_name(name, error))
+        return NULL;
+    if (g_str_equal(name, "mode"))
+        return g_strdup(mode_names[settings->mode]);
+    return unskew_options_get(settings->options, name);
+}
+
+typedef struct {
+    Settings *settings;
+    GError *error;
+} Taking;
+
+static gboolean take_entry(Text key, Text value, gpointer data)
+{
+    Taking *taking = data;
+    g_autofree char *name = settings_name_in_key(key);
+
+    if (name && !taking->error) {
+        g_autofree char *text = g_strndup(value.bytes, value.length);
+        settings_set(taking->settings, name, g_strstrip(text), &taking->error);
+    }
+    return name != NULL;
+}
+
+gboolean settings_take_from_map(Settings *settings, Message *request, Value map, GError **error)
+{
+    Taking taking = {settings, NULL};
+
+    message_take_entries(request, map, take_entry, &taking);
+    if (!taking.error)
+        return TRUE;
+    g_propagate_error(error, taking.error);
+    return FALSE;
+}

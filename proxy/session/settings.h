@@ -1,0 +1,34 @@
+/* A session's unskew.* settings: the mode, and the library's options. Names here lack the prefix. */
+#pragma once
+
+#include <unskew/unskew.h>
+
+#include "wire/message.h"
+
+#define SETTINGS_PREFIX "unskew."
+
+typedef enum {
+    MODE_OFF,
+    MODE_ADVISE,
+    MODE_ON,
+} Mode;
+
+typedef struct {
+    Mode mode;
+    UnskewOptions *options;
+} Settings;
+
+Settings *settings_new(void);
+Settings *settings_copy(const Settings *settings);
+void settings_free(Settings *settings);
+
+/* The name within a key such as `hiveconf:Unskew.Mode`, or NULL if the key is the server's. */
+char *settings_name_in_key(Text key);
+GStrv settings_names(void);
+gboolean settings_set(Settings *settings, const char *name, const char *value, GError **error);
+char *settings_get(const Settings *settings, const char *name, GError **error);
+
+/* Applies the unskew.* entries of a map in a request, and takes them out of it. */
+gboolean settings_take_from_map(Settings *settings, Message *request, Value map, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)

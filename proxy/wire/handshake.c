@@ -1,0 +1,86 @@
+#include "wire/handshake.h"
+
+#include <string.h>
+
+#include "wire/scanner.h"
+
+#define SASL_START 1
+#define SASL_ERROR 4
+#define SASL_COMPLETE 5
+#define HEADER_BYTES 5
+#define MAX_MECHANISM_BYTES 20
+#define MAX_PAYLOAD_BYTES (1024 * 1024)
+#define PLAIN_CLIENT_MESSAGES 2
+
+Greeting handshake_recognise(struct evbuffer *from_client)
+{
+    static const struct {
+        const char *start;
+        gsize length;
+        Greeting greeting;
+    } greetings[] = {
+        {"\x80\x01\x00", 3, GREETING_NOSASL},
+        {"\x01\x00\x00\x00\x05PLAIN", 10, GREETING_SASL_PLAIN},
+        {"\x01\x00\x00\x00", 4, GREETING_SASL_OTHER},
+        {"\x16\x03", 2, GREETING_TLS},
+        {"POST ", 5, GREETING_HTTP},
+    };
+    guint8 bytes[16] = {0};
+    gsize length = (gsize)evbuffer_copyout(from_client, bytes, sizeof bytes);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(greetings); i++) {
+        if (memcmp(bytes, greetings[i].start, MIN(length, greetings[i].length)) != 0)
+            continue;
+        if (length < greetings[i].length)
+            return GREETING_INCOMPLETE;
+        if (bytes[0] == SASL_START && (bytes[4] == 0 || bytes[4] > MAX_MECHANISM_BYTES))
+            break;
+        return greetings[i].greeting;
+    }
+    return GREETING_GARBAGE;
+}
+
+static HandshakeStatus relay_one(struct evbuffer *in, struct evbuffer *out)
+{
+    const guint8 *header = evbuffer_pullup(in, HEADER_BYTES);
+
+    if (!header)
+        return HANDSHAKE_MORE;
+
+    gsize payload = wire_get_u32(header + 1);
+    if (header[0] < SASL_START || header[0] > SASL_COMPLETE || payload > MAX_PAYLOAD_BYTES)
+        return HANDSHAKE_MALFORMED;
+    if (evbuffer_get_length(in) < HEADER_BYTES + payload)
+        return HANDSHAKE_MORE;
+    evbuffer_remove_buffer(in, out, HEADER_BYTES + payload);
+    return HANDSHAKE_ACCEPTED;
+}
+
+HandshakeStatus handshake_relay_client(guint *relayed, struct evbuffer *in, struct evbuffer *out)
+{
+    for (; *relayed < PLAIN_CLIENT_MESSAGES; ++*relayed) {
+        HandshakeStatus status = relay_one(in, out);
+        if (status != HANDSHAKE_ACCEPTED)
+            return status;
+    }
+    return HANDSHAKE_ACCEPTED;
+}
+
+HandshakeStatus handshake_relay_server(struct evbuffer *in, struct evbuffer *out)
+{
+    const guint8 *status = evbuffer_pullup(in, 1);
+
+    if (status && *status != SASL_COMPLETE)
+        return HANDSHAKE_NOT_ACCEPTED;
+    return relay_one(in, out);
+}
+
+void handshake_refuse(struct evbuffer *to_client, const char *reason)
+{
+    guint8 status = SASL_ERROR;
+    guint32 length = GUINT32_TO_BE(strlen(reason));
+
+    evbuffer_add(to_client, &status, sizeof status);
+    evbuffer_add(to_client, &length, sizeof length);
+    evbuffer_add(to_client, reason, strlen(reason));
+}

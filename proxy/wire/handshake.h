@@ -1,0 +1,29 @@
+/* How a connection starts: what the client speaks, and the SASL exchange, which the server decides. */
+#pragma once
+
+#include <event2/buffer.h>
+#include <glib.h>
+
+typedef enum {
+    GREETING_INCOMPLETE,
+    GREETING_NOSASL,
+    GREETING_SASL_PLAIN,
+    GREETING_SASL_OTHER,
+    GREETING_TLS,
+    GREETING_HTTP,
+    GREETING_GARBAGE,
+} Greeting;
+
+typedef enum {
+    HANDSHAKE_MORE,
+    HANDSHAKE_ACCEPTED,
+    HANDSHAKE_NOT_ACCEPTED, /* what the server said is still in its buffer */
+    HANDSHAKE_MALFORMED,
+} HandshakeStatus;
+
+/* Takes nothing out of the buffer. */
+Greeting handshake_recognise(struct evbuffer *from_client);
+/* Relays SASL PLAIN: two messages from the client, counted in `relayed`, and the server's verdict. */
+HandshakeStatus handshake_relay_client(guint *relayed, struct evbuffer *in, struct evbuffer *out);
+HandshakeStatus handshake_relay_server(struct evbuffer *in, struct evbuffer *out);
+void handshake_refuse(struct evbuffer *to_client, const char *reason);

@@ -1,0 +1,247 @@
+#include "wire/hs2.h"
+
+#include <event2/util.h>
+#include <string.h>
+
+#define STATUS_SUCCESS_WITH_INFO 1
+#define STATUS_ERROR 3
+#define TYPE_STRING 7
+#define FIRST_COLUMNAR_PROTOCOL 5 /* V6 */
+
+Table *table_new(const char *const *headings)
+{
+    Table *table = g_new(Table, 1);
+
+    *table = (Table){headings, g_ptr_array_new_with_free_func(g_free)};
+    return table;
+}
+
+void table_free(Table *table)
+{
+    g_ptr_array_unref(table->cells);
+    g_free(table);
+}
+
+static guint table_width(const Table *table)
+{
+    return g_strv_length((char **)table->headings);
+}
+
+guint table_row_count(const Table *table)
+{
+    return table->cells->len / table_width(table);
+}
+
+Handle handle_random(void)
+{
+    Handle handle;
+
+    evutil_secure_rng_get_bytes(&handle, sizeof handle);
+    return handle;
+}
+
+static gboolean handle_from_parts(Text guid, Text secret, Handle *handle)
+{
+    if (guid.length != sizeof handle->guid || secret.length != sizeof handle->secret)
+        return FALSE;
+    memcpy(handle->guid, guid.bytes, guid.length);
+    memcpy(handle->secret, secret.bytes, secret.length);
+    return TRUE;
+}
+
+gboolean handle_from_id(const Hs2Id *id, Handle *handle)
+{
+    return id->guid && id->secret &&
+           handle_from_parts((Text){(char *)id->guid->data, id->guid->len},
+                             (Text){(char *)id->secret->data, id->secret->len}, handle);
+}
+
+static Value id_part(const Message *message, Value holder, int part)
+{
+    return value_field(message, value_field(message, holder, 1, WIRE_STRUCT), part, WIRE_STRING);
+}
+
+gboolean handle_read(const Message *message, Value holder, Handle *handle)
+{
+    return handle_from_parts(value_text(message, id_part(message, holder, 1)),
+                             value_text(message, id_part(message, holder, 2)), handle);
+}
+
+void handle_overwrite(Message *message, Value holder, const Handle *handle)
+{
+    message_set_text(message, id_part(message, holder, 1), (Text){(char *)handle->guid, sizeof handle->guid});
+    message_set_text(message, id_part(message, holder, 2),
+                     (Text){(char *)handle->secret, sizeof handle->secret});
+}
+
+Value hs2_field(const Message *call, int id, WireType type)
+{
+    return value_field(call, message_payload(call), id, type);
+}
+
+void hs2_set_sql(Message *execute, Text sql)
+{
+    message_set_text(execute, hs2_field(execute, FIELD_EXECUTE_SQL, WIRE_STRING), sql);
+}
+
+gboolean hs2_succeeded(const Hs2Status *status)
+{
+    return status->code <= STATUS_SUCCESS_WITH_INFO;
+}
+
+gboolean hs2_failed(const Hs2Status *status)
+{
+    return status->code == STATUS_ERROR;
+}
+
+static void add_text(GPtrArray *texts, Text text)
+{
+    g_ptr_array_add(texts, g_utf8_make_valid(text.bytes, (gssize)text.length));
+}
+
+/* Rows and columns both hold a list whose first member is a union, with strings as its case 7. */
+static Value first_string_member(const Message *reply, Value parent, int list_id)
+{
+    Value list = value_field(reply, parent, list_id, WIRE_LIST);
+
+    return value_field(reply, value_next_element(reply, list, (Value){0}, WIRE_STRUCT), TYPE_STRING,
+                       WIRE_STRUCT);
+}
+
+GPtrArray *hs2_first_column(const Message *reply)
+{
+    GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+    Value batch = value_field(reply, message_payload(reply), 3, WIRE_STRUCT);
+    Value rows = value_field(reply, batch, 2, WIRE_LIST);
+    Value strings = value_field(reply, first_string_member(reply, batch, 3), 1, WIRE_LIST);
+
+    for (Value row = {0}; (row = value_next_element(reply, rows, row, WIRE_STRUCT)).type;)
+        add_text(texts,
+                 value_text(reply, value_field(reply, first_string_member(reply, row, 1), 1, WIRE_STRING)));
+    for (Value string = {0}; (string = value_next_element(reply, strings, string, WIRE_STRING)).type;)
+        add_text(texts, value_text(reply, string));
+    return texts;
+}
+
+Message *hs2_operation_call(const char *name, gint32 sequence_id, const Hs2OperationHandle *operation)
+{
+    return codec_call(name, sequence_id,
+                      g_object_new(HS2_TYPE_OPERATION_REQUEST, "operation", operation, NULL));
+}
+
+Message *hs2_fetch_call(gint32 sequence_id, const Hs2OperationHandle *operation, gint64 max_rows)
+{
+    return codec_call(
+        "FetchResults", sequence_id,
+        g_object_new(HS2_TYPE_FETCH_REQUEST, "operation", operation, "max_rows", max_rows, NULL));
+}
+
+Hs2Status *hs2_error_new(const char *sql_state, const char *text)
+{
+    g_autofree char *message = g_strconcat("unskew: ", text, NULL);
+
+    return g_object_new(HS2_TYPE_STATUS, "code", STATUS_ERROR, "sql_state", sql_state, "error_code", 1,
+                        "message", message, NULL);
+}
+
+Message *hs2_success_reply(const Message *call)
+{
+    return codec_reply(call, g_object_new(HS2_TYPE_RESPONSE, NULL));
+}
+
+Message *hs2_error_reply(const Message *call, const Hs2Status *error)
+{
+    if (!message_is(call, "OpenSession"))
+        return codec_reply(call, g_object_new(HS2_TYPE_RESPONSE, "status", error, NULL));
+
+    /* Clients insist on a version even in a refusal, and on one that they know. */
+    int version = (int)value_integer(call, hs2_field(call, FIELD_OPEN_PROTOCOL, WIRE_I32), 0);
+    return codec_reply(
+        call, g_object_new(HS2_TYPE_OPEN_RESPONSE, "status", error, "protocol_version", version, NULL));
+}
+
+Message *hs2_execute_reply(const Message *call, const Handle *operation, gboolean has_rows)
+{
+    Hs2ExecuteResponse *response = g_object_new(HS2_TYPE_EXECUTE_RESPONSE, NULL);
+    Hs2Id *id = response->operation->id;
+
+    id->guid = g_byte_array_append(g_byte_array_new(), operation->guid, sizeof operation->guid);
+    id->secret = g_byte_array_append(g_byte_array_new(), operation->secret, sizeof operation->secret);
+    response->operation->has_rows = has_rows;
+    response->__isset_operation = TRUE;
+    return codec_reply(call, response);
+}
+
+Message *hs2_state_reply(const Message *call, Hs2State state, gboolean has_rows, const Hs2Status *error)
+{
+    Hs2StateResponse *response = g_object_new(HS2_TYPE_STATE_RESPONSE, "state", state, NULL);
+
+    if (state == STATE_FINISHED)
+        g_object_set(response, "has_rows", has_rows, NULL);
+    if (error)
+        g_object_set(response, "sql_state", error->sql_state ? error->sql_state : "", "error_code",
+                     error->error_code, "message", error->message ? error->message : "", NULL);
+    return codec_reply(call, response);
+}
+
+Message *hs2_query_id_reply(const Message *call, const char *query_id)
+{
+    return codec_reply(call, g_object_new(HS2_TYPE_QUERY_ID_RESPONSE, "query_id", query_id, NULL));
+}
+
+Message *hs2_headings_reply(const Message *call, const Table *table)
+{
+    Hs2HeadingsResponse *response = g_object_new(HS2_TYPE_HEADINGS_RESPONSE, NULL);
+
+    for (int i = 0; table->headings[i]; i++) {
+        Hs2Heading *heading =
+            g_object_new(HS2_TYPE_HEADING, "name", table->headings[i], "position", i + 1, NULL);
+        Hs2TypePart *part = g_object_new(HS2_TYPE_TYPE_PART, NULL);
+        part->primitive->type_id = TYPE_STRING;
+        g_ptr_array_add(heading->column_type->parts, part);
+        g_ptr_array_add(response->headings->headings, heading);
+    }
+    return codec_reply(call, response);
+}
+
+static void add_rows(Hs2Batch *batch, char **cells, guint width, guint count)
+{
+    for (guint i = 0; i < count; i++) {
+        Hs2Row *row = g_object_new(HS2_TYPE_ROW, NULL);
+        for (guint j = 0; j < width; j++) {
+            Hs2Cell *cell = g_object_new(HS2_TYPE_CELL, NULL);
+            cell->text->value = g_strdup(cells[i * width + j]);
+            g_ptr_array_add(row->cells, cell);
+        }
+        g_ptr_array_add(batch->rows, row);
+    }
+}
+
+static void add_columns(Hs2Batch *batch, char **cells, guint width, guint count)
+{
+    guint bitmap_bytes = count / 8 + 1;
+
+    batch->__isset_columns = TRUE;
+    for (guint j = 0; j < width; j++) {
+        Hs2Column *column = g_object_new(HS2_TYPE_COLUMN, NULL);
+        for (guint i = 0; i < count; i++)
+            g_ptr_array_add(column->texts->values, g_strdup(cells[i * width + j]));
+        column->texts->null_bits = g_byte_array_new_take(g_malloc0(bitmap_bytes), bitmap_bytes);
+        g_ptr_array_add(batch->columns, column);
+    }
+}
+
+Message *hs2_rows_reply(const Message *call, int protocol_version, const Table *table, guint first,
+                        guint count)
+{
+    Hs2FetchResponse *response = g_object_new(HS2_TYPE_FETCH_RESPONSE, NULL);
+    guint width = table_width(table);
+    char **cells = count > 0 ? (char **)table->cells->pdata + (gsize)first * width : NULL;
+
+    response->batch->first_row = first;
+    if (protocol_version >= FIRST_COLUMNAR_PROTOCOL)
+        add_columns(response->batch, cells, width, count);
+    else
+        add_rows(response->batch, cells, width, count);
+    return codec_reply(call, response);
+}

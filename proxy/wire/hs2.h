@@ -1,0 +1,80 @@
+/* HiveServer2's calls and replies: the field ids we splice at, and the messages we make. */
+#pragma once
+
+#include "wire/codec.h"
+
+enum {
+    FIELD_HANDLE = 1, /* of the session or operation, in every request but OpenSession */
+    FIELD_OPEN_PROTOCOL = 1,
+    FIELD_OPEN_SETTINGS = 4,
+    FIELD_EXECUTE_SQL = 2,
+    FIELD_EXECUTE_SETTINGS = 3,
+    FIELD_EXECUTE_ASYNC = 4,
+    FIELD_EXECUTE_TIMEOUT = 5,
+    FIELD_FETCH_ORIENTATION = 2,
+    FIELD_FETCH_MAX_ROWS = 3,
+    FIELD_FETCH_TYPE = 4,
+};
+
+enum {
+    FETCH_NEXT = 0,
+    FETCH_FIRST = 4,
+    FETCH_TYPE_LOG = 1,
+};
+
+typedef enum {
+    STATE_INITIALIZED = 0,
+    STATE_RUNNING = 1,
+    STATE_FINISHED = 2,
+    STATE_CANCELED = 3,
+    STATE_ERROR = 5,
+    STATE_PENDING = 7,
+    STATE_TIMED_OUT = 8,
+} Hs2State;
+
+/* Names a session or an operation. Whoever holds one may use it, so it is never logged. */
+typedef struct {
+    guint8 guid[16];
+    guint8 secret[16];
+} Handle;
+
+/* A result of strings, row after row. */
+typedef struct {
+    const char *const *headings; /* static, NULL-terminated */
+    GPtrArray *cells;
+} Table;
+
+Table *table_new(const char *const *headings);
+void table_free(Table *table);
+guint table_row_count(const Table *table);
+
+Handle handle_random(void);
+gboolean handle_from_id(const Hs2Id *id, Handle *handle);
+/* `holder` is a session's or an operation's handle struct. */
+gboolean handle_read(const Message *message, Value holder, Handle *handle);
+void handle_overwrite(Message *message, Value holder, const Handle *handle);
+
+/* A field of the request in a call. */
+Value hs2_field(const Message *call, int id, WireType type);
+void hs2_set_sql(Message *execute, Text sql);
+gboolean hs2_succeeded(const Hs2Status *status);
+gboolean hs2_failed(const Hs2Status *status);
+/* The first column of a FetchResults reply, in either layout; empty unless it holds strings. */
+GPtrArray *hs2_first_column(const Message *reply);
+
+Message *hs2_operation_call(const char *name, gint32 sequence_id, const Hs2OperationHandle *operation);
+Message *hs2_fetch_call(gint32 sequence_id, const Hs2OperationHandle *operation, gint64 max_rows);
+
+Hs2Status *hs2_error_new(const char *sql_state, const char *text);
+Message *hs2_success_reply(const Message *call);
+Message *hs2_error_reply(const Message *call, const Hs2Status *error);
+Message *hs2_execute_reply(const Message *call, const Handle *operation, gboolean has_rows);
+/* `error` is NULL unless the state is STATE_ERROR. */
+Message *hs2_state_reply(const Message *call, Hs2State state, gboolean has_rows, const Hs2Status *error);
+Message *hs2_query_id_reply(const Message *call, const char *query_id);
+Message *hs2_headings_reply(const Message *call, const Table *table);
+Message *hs2_rows_reply(const Message *call, int protocol_version, const Table *table, guint first,
+                        guint count);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hs2Status, g_object_unref)

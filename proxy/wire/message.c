@@ -1,0 +1,219 @@
+#include "wire/message.h"
+
+#include <string.h>
+
+#define NAME_OFFSET 8
+#define FIELD_HEADER_BYTES 3
+#define LENGTH_BYTES 4
+
+static const Value absent = {WIRE_STOP, 0, 0};
+
+Message *message_new(void)
+{
+    Message *message = g_new(Message, 1);
+
+    message->body = g_byte_array_new();
+    message->frames = g_array_new(FALSE, FALSE, sizeof(guint32));
+    return message;
+}
+
+Message *message_copy(const Message *message)
+{
+    Message *copy = message_new();
+
+    g_byte_array_append(copy->body, message->body->data, message->body->len);
+    g_array_append_vals(copy->frames, message->frames->data, message->frames->len);
+    return copy;
+}
+
+void message_free(Message *message)
+{
+    g_byte_array_unref(message->body);
+    g_array_unref(message->frames);
+    g_free(message);
+}
+
+static void write_length(struct evbuffer *out, guint32 length)
+{
+    guint32 big_endian = GUINT32_TO_BE(length);
+
+    evbuffer_add(out, &big_endian, sizeof big_endian);
+}
+
+void message_write(const Message *message, gboolean framed, struct evbuffer *out)
+{
+    gsize written = 0;
+
+    if (framed && message->frames->len == 0)
+        write_length(out, message->body->len);
+    for (guint i = 0; i < message->frames->len; i++) {
+        guint32 declared = g_array_index(message->frames, guint32, i);
+        gsize length = MIN(declared, message->body->len - written);
+        write_length(out, declared);
+        evbuffer_add(out, message->body->data + written, length);
+        written += length;
+    }
+    evbuffer_add(out, message->body->data + written, message->body->len - written);
+}
+
+MessageKind message_kind(const Message *message)
+{
+    return message->body->data[3];
+}
+
+Text message_name(const Message *message)
+{
+    return (Text){(const char *)message->body->data + NAME_OFFSET, wire_get_u32(message->body->data + 4)};
+}
+
+gboolean message_is(const Message *message, const char *name)
+{
+    Text own = message_name(message);
+
+    return own.length == strlen(name) && memcmp(own.bytes, name, own.length) == 0;
+}
+
+gint32 message_sequence_id(const Message *message)
+{
+    return (gint32)wire_get_u32(message->body->data + NAME_OFFSET + message_name(message).length);
+}
+
+Value message_payload(const Message *message)
+{
+    Value fields = {WIRE_STRUCT, NAME_OFFSET + message_name(message).length + 4, message->body->len};
+
+    if (message_kind(message) == MESSAGE_EXCEPTION)
+        return absent;
+    return value_field(message, fields, message_kind(message) == MESSAGE_REPLY ? 0 : 1, WIRE_STRUCT);
+}
+
+static Value value_at(const Message *message, WireType type, gsize start)
+{
+    Scanner scanner;
+
+    scanner_start_value(&scanner, type);
+    gsize length = scanner_feed(&scanner, message->body->data + start, message->body->len - start);
+    g_assert(scanner_is_done(&scanner));
+    return (Value){type, start, start + length};
+}
+
+Value value_next_field(const Message *message, Value parent, Value previous, int *id)
+{
+    if (parent.type != WIRE_STRUCT)
+        return absent;
+
+    gsize at = previous.type ? previous.end : parent.start;
+    const guint8 *header = message->body->data + at;
+    if (header[0] == WIRE_STOP)
+        return absent;
+    *id = header[1] << 8 | header[2];
+    return value_at(message, header[0], at + FIELD_HEADER_BYTES);
+}
+
+/* Of a repeated field the last one counts, as it does for the server. */
+Value value_field(const Message *message, Value parent, int id, WireType type)
+{
+    Value found = absent;
+    Value field = absent;
+    int field_id = 0;
+
+    while ((field = value_next_field(message, parent, field, &field_id)).type)
+        if (field_id == id && field.type == type)
+            found = field;
+    return found;
+}
+
+Value value_next_element(const Message *message, Value container, Value previous, WireType type)
+{
+    if (container.type != WIRE_LIST && container.type != WIRE_MAP)
+        return absent;
+
+    const guint8 *header = message->body->data + container.start;
+    gsize type_bytes = container.type == WIRE_MAP ? 2 : 1;
+    gsize at = previous.type ? previous.end : container.start + type_bytes + LENGTH_BYTES;
+    if (header[0] != type || header[type_bytes - 1] != type || at == container.end)
+        return absent;
+    return value_at(message, type, at);
+}
+
+gint64 value_integer(const Message *message, Value value, gint64 fallback)
+{
+    if (!value.type)
+        return fallback;
+
+    guint64 bits = message->body->data[value.start] & 0x80 ? G_MAXUINT64 : 0;
+    for (gsize i = value.start; i < value.end; i++)
+        bits = bits << 8 | message->body->data[i];
+    return (gint64)bits;
+}
+
+Text value_text(const Message *message, Value value)
+{
+    if (value.type != WIRE_STRING)
+        return (Text){"", 0};
+    return (Text){(const char *)message->body->data + value.start + LENGTH_BYTES,
+                  value.end - value.start - LENGTH_BYTES};
+}
+
+static void splice(Message *message, gsize start, gsize end, gconstpointer bytes, gsize length)
+{
+    GByteArray *old = message->body;
+
+    message->body = g_byte_array_sized_new(old->len - (end - start) + length);
+    g_byte_array_append(message->body, old->data, start);
+    g_byte_array_append(message->body, bytes, length);
+    g_byte_array_append(message->body, old->data + end, old->len - end);
+    if (message->body->len != old->len)
+        g_array_set_size(message->frames, 0);
+    g_byte_array_unref(old);
+}
+
+static void put_u32(Message *message, gsize offset, guint32 number)
+{
+    guint32 big_endian = GUINT32_TO_BE(number);
+
+    memcpy(message->body->data + offset, &big_endian, sizeof big_endian);
+}
+
+void message_set_text(Message *message, Value string, Text text)
+{
+    g_assert(string.type == WIRE_STRING);
+    splice(message, string.start + LENGTH_BYTES, string.end, text.bytes, text.length);
+    put_u32(message, string.start, text.length);
+}
+
+void message_set_bool(Message *message, Value parent, int id, gboolean flag)
+{
+    Value old = value_field(message, parent, id, WIRE_BOOL);
+    const guint8 field[] = {WIRE_BOOL, id >> 8, id & 0xff, flag ? 1 : 0};
+
+    if (old.type)
+        splice(message, old.start - FIELD_HEADER_BYTES, old.end, field, sizeof field);
+    else
+        splice(message, parent.end - 1, parent.end - 1, field, sizeof field);
+}
+
+void message_take_entries(Message *message, Value map, gboolean (*claim)(Text key, Text value, gpointer data),
+                          gpointer data)
+{
+    g_autoptr(GByteArray) kept = g_byte_array_new();
+    guint32 kept_count = 0;
+    gboolean claimed = FALSE;
+    Value key;
+    Value value = absent;
+
+    while ((key = value_next_element(message, map, value, WIRE_STRING)).type) {
+        value = value_next_element(message, map, key, WIRE_STRING);
+        if (claim(value_text(message, key), value_text(message, value), data)) {
+            claimed = TRUE;
+        } else {
+            g_byte_array_append(kept, message->body->data + key.start, value.end - key.start);
+            kept_count++;
+        }
+    }
+    if (claimed) {
+        gsize count_offset = map.start + 2;
+        splice(message, count_offset + LENGTH_BYTES, map.end, kept->data, kept->len);
+        put_u32(message, count_offset, kept_count);
+    }
+}

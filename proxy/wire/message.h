@@ -1,0 +1,63 @@
+/*
+ * One whole Thrift message that the scanner has accepted. Fields are found and replaced in place, so
+ * that those we have never heard of survive.
+ */
+#pragma once
+
+#include <event2/buffer.h>
+
+#include "wire/scanner.h"
+
+typedef enum {
+    MESSAGE_CALL = 1,
+    MESSAGE_REPLY = 2,
+    MESSAGE_EXCEPTION = 3,
+} MessageKind;
+
+typedef struct {
+    GByteArray *body;
+    GArray *frames; /* of guint32: the SASL frames it came in. Empty once its length has changed */
+} Message;
+
+/* A place in a message; a splice makes those that lie after it stale. */
+typedef struct {
+    WireType type; /* WIRE_STOP if absent */
+    gsize start;
+    gsize end;
+} Value;
+
+typedef struct {
+    const char *bytes;
+    gsize length;
+} Text;
+
+Message *message_new(void);
+Message *message_copy(const Message *message);
+void message_free(Message *message);
+/* A message that was not changed goes out in the very frames it came in. */
+void message_write(const Message *message, gboolean framed, struct evbuffer *out);
+
+MessageKind message_kind(const Message *message);
+Text message_name(const Message *message);
+gboolean message_is(const Message *message, const char *name);
+gint32 message_sequence_id(const Message *message);
+/* The request of a call, or the response of a reply. */
+Value message_payload(const Message *message);
+
+/* Each gives an absent value, or the fallback, for anything that is absent or has another type. */
+Value value_field(const Message *message, Value parent, int id, WireType type);
+/* Start with an absent `previous`. */
+Value value_next_field(const Message *message, Value parent, Value previous, int *id);
+/* The elements of a list, or the keys and values of a map by turns; all must have the type. */
+Value value_next_element(const Message *message, Value container, Value previous, WireType type);
+gint64 value_integer(const Message *message, Value value, gint64 fallback);
+Text value_text(const Message *message, Value value);
+
+void message_set_text(Message *message, Value string, Text text);
+/* Adds the field if the struct lacks it. */
+void message_set_bool(Message *message, Value parent, int id, gboolean flag);
+/* Takes out of a map of strings the entries for which `claim` returns TRUE. */
+void message_take_entries(Message *message, Value map, gboolean (*claim)(Text key, Text value, gpointer data),
+                          gpointer data);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Message, message_free)
