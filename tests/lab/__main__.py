@@ -6,9 +6,9 @@ import sys
 from collections.abc import Callable
 
 from . import cases, engines, registry
-from .forms import labels, measure, salts
 from .engines import SERVERS
 from .errors import LabError
+from .forms import labels, measure, salts
 from .loads import bars
 from .server import Server
 

@@ -66,6 +66,9 @@ def _table(server: Server, database: str, name: str, columns: str, files: Path) 
     folder = server.state / "tables" / database / name
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(files, folder)
+    # SQL-standard authorization checks these modes against the session's user. The state folder is private.
+    for path in (folder, *folder.iterdir()):
+        path.chmod(0o777)
     return [
         f"drop table if exists {name}",
         f"create external table {name} ({columns}) stored as textfile location 'file://{folder}'",

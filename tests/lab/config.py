@@ -17,7 +17,10 @@ def write(engine: Engine, state: Path, port: int, settings: dict[str, str]) -> d
     values: dict[str, str] = {}
     for name in names:
         text = Template((TEMPLATES / f"{name}.properties").read_text()).substitute(state=state, port=port)
-        values.update(line.split("=", 1) for line in text.splitlines() if line and not line.startswith("#"))
+        for line in text.splitlines():
+            if line and not line.startswith("#"):
+                key, _, value = line.partition("=")
+                values[key] = value
     values |= engine.session_settings() | settings
 
     folder = state / "conf"

@@ -1,16 +1,34 @@
 """The operating-system process of a server, found by its state folder."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from . import config, jvm
+from . import cache, config, jvm
 from .engines import Engine
 from .variants import PASSWORD
+
+RUN = cache.ROOT / "run"
+
+# Long enough for the owner of a server that crashed to read its log.
+_ABANDONED_SECONDS = 3600
+
+
+def new_state(name: str) -> Path:
+    """An empty state folder. Also deletes those of servers that died with their owners."""
+    RUN.mkdir(parents=True, exist_ok=True)
+    for record in RUN.glob("*/pid"):
+        with suppress(FileNotFoundError):
+            old = time.time() - record.with_name("server.log").stat().st_mtime > _ABANDONED_SECONDS
+            if old and not is_running(int(record.read_text()), record.parent):
+                shutil.rmtree(record.parent, ignore_errors=True)
+    return Path(tempfile.mkdtemp(prefix=f"{name}-", dir=RUN))
 
 
 def free_port() -> int:
@@ -37,7 +55,7 @@ def spawn(
         "derby.system.durability": "test",
     }
     with open(state / "server.log", "ab") as log:
-        return subprocess.Popen(
+        child = subprocess.Popen(
             jvm.command(properties, "-Xms1g", "-Xmx3g", "unskew.lab.Launcher", engine.main_class),
             env=jvm.environment([state / "conf", *engine.class_path]),
             cwd=state,
@@ -46,6 +64,8 @@ def spawn(
             stderr=log,
             start_new_session=True,
         )
+    (state / "pid").write_text(str(child.pid))
+    return child
 
 
 def is_running(pid: int, state: Path) -> bool:

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from . import cache
+from . import process
 from .server import Server
 
 
@@ -29,7 +29,7 @@ def stop(name: str) -> None:
 
 
 def _record(name: str) -> Path:
-    return cache.ROOT / "run" / f"{name}.json"
+    return process.RUN / f"{name}.json"
 
 
 def _recorded(name: str) -> Server | None:

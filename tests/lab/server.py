@@ -11,9 +11,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from pyhive import hive
+from pyhive import hive  # type: ignore[import-untyped, unused-ignore]
 
-from . import cache, config, counters, engines, fetch, jvm, process
+from . import config, counters, engines, fetch, jvm, process
 from .errors import LabError
 from .loads import Measurement
 from .variants import PASSWORD
@@ -45,8 +45,7 @@ class Server:
         engine = engines.engine(name)
         settings = dict(settings or {})
         engine.fetch()
-        (cache.ROOT / "run").mkdir(exist_ok=True)
-        state = Path(tempfile.mkdtemp(prefix=f"{name}-", dir=cache.ROOT / "run"))
+        state = process.new_state(name)
         port = process.free_port()
         child = process.spawn(engine, state, port, settings, detached)
         server = cls(name, state, port, child.pid, settings)
@@ -86,11 +85,11 @@ class Server:
 
     def url(self, port: int | None = None, configuration: dict[str, str] | None = None) -> str:
         """A JDBC URL that logs in to this server, or to a proxy for it on `port`."""
-        login = "auth=noSasl" if self.authentication == "NOSASL" else f"password={PASSWORD}"
+        # Not last: beeline would take a following "?" and its settings as part of the value.
+        auth = "auth=noSasl;" if self.authentication == "NOSASL" else ""
+        url = f"jdbc:hive2://127.0.0.1:{port or self.port}/default;{auth}user={USER};password={PASSWORD}"
         query = ";".join(f"{name}={value}" for name, value in (configuration or {}).items())
-        return f"jdbc:hive2://127.0.0.1:{port or self.port}/default;user={USER};{login}" + (
-            query and f"?{query}"
-        )
+        return f"{url}?{query}" if query else url
 
     def connect(self, port: int | None = None, configuration: dict[str, str] | None = None) -> Any:
         """A PyHive connection to this server, or to a proxy for it on `port`."""

@@ -19,4 +19,6 @@ RESTRICTED = {
         "org.apache.hadoop.hive.ql.security.authorization.plugin.sqlstd.SQLStdHiveAuthorizerFactory"
     ),
     "hive.security.authenticator.manager": "org.apache.hadoop.hive.ql.security.SessionStateUserAuthenticator",
+    # One of the lab's session settings is outside the default list.
+    "hive.security.authorization.sqlstd.confwhitelist.append": r"mapreduce\.job\.reduces",
 }

@@ -1,6 +1,6 @@
 """The measurements in docs/forms.md. Each module's `report` yields its lines for one server."""
 
-from pyhive.exc import OperationalError
+from pyhive.exc import OperationalError  # type: ignore[import-untyped, unused-ignore]
 
 
 def refusal(error: OperationalError) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-from pyhive.exc import OperationalError
+from pyhive.exc import OperationalError  # type: ignore[import-untyped, unused-ignore]
 
 from .. import cases
 from ..server import Server

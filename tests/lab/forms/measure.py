@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pyhive.exc import OperationalError
+from pyhive.exc import OperationalError  # type: ignore[import-untyped, unused-ignore]
 
 from .. import cases, engines
 from ..loads import Join, Side

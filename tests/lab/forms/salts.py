@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pyhive.exc import OperationalError
+from pyhive.exc import OperationalError  # type: ignore[import-untyped, unused-ignore]
 
 from ..server import Server
 from . import refusal

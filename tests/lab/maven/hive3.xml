@@ -13,14 +13,18 @@
   <dependencies>
     <!-- The exclusions are features the lab does not use, some with parts that are not on Maven Central. -->
     <dependency>
-      <groupId>org.apache.hive</groupId><artifactId>hive-exec</artifactId><version>${hive}</version>
+      <groupId>org.apache.hive</groupId>
+      <artifactId>hive-exec</artifactId>
+      <version>${hive}</version>
       <exclusions>
         <exclusion><groupId>org.apache.hadoop</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>org.apache.hive</groupId><artifactId>hive-upgrade-acid</artifactId></exclusion>
       </exclusions>
     </dependency>
     <dependency>
-      <groupId>org.apache.hive</groupId><artifactId>hive-service</artifactId><version>${hive}</version>
+      <groupId>org.apache.hive</groupId>
+      <artifactId>hive-service</artifactId>
+      <version>${hive}</version>
       <exclusions>
         <exclusion><groupId>org.apache.hadoop</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>org.apache.hbase</groupId><artifactId>*</artifactId></exclusion>
@@ -29,45 +33,67 @@
       </exclusions>
     </dependency>
     <dependency>
-      <groupId>org.apache.hive</groupId><artifactId>hive-jdbc</artifactId><version>${hive}</version>
+      <groupId>org.apache.hive</groupId>
+      <artifactId>hive-jdbc</artifactId>
+      <version>${hive}</version>
       <exclusions>
         <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
       </exclusions>
     </dependency>
     <dependency>
-      <groupId>org.apache.hive</groupId><artifactId>hive-beeline</artifactId><version>${hive}</version>
+      <groupId>org.apache.hive</groupId>
+      <artifactId>hive-beeline</artifactId>
+      <version>${hive}</version>
       <exclusions>
         <exclusion><groupId>org.apache.hadoop</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>org.apache.hive</groupId><artifactId>*</artifactId></exclusion>
       </exclusions>
     </dependency>
     <dependency>
-      <groupId>org.apache.hadoop</groupId><artifactId>hadoop-common</artifactId><version>${hadoop}</version>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-common</artifactId>
+      <version>${hadoop}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.hadoop</groupId><artifactId>hadoop-hdfs-client</artifactId><version>${hadoop}</version>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-hdfs-client</artifactId>
+      <version>${hadoop}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.hadoop</groupId><artifactId>hadoop-mapreduce-client-core</artifactId><version>${hadoop}</version>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-mapreduce-client-core</artifactId>
+      <version>${hadoop}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.hadoop</groupId><artifactId>hadoop-mapreduce-client-common</artifactId><version>${hadoop}</version>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-mapreduce-client-common</artifactId>
+      <version>${hadoop}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.hadoop</groupId><artifactId>hadoop-mapreduce-client-jobclient</artifactId><version>${hadoop}</version>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-mapreduce-client-jobclient</artifactId>
+      <version>${hadoop}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.hadoop</groupId><artifactId>hadoop-yarn-api</artifactId><version>${hadoop}</version>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-yarn-api</artifactId>
+      <version>${hadoop}</version>
     </dependency>
     <!-- Tez 0.9, which Hive 3 was built with, can hang in local mode. -->
     <dependency>
-      <groupId>org.apache.tez</groupId><artifactId>tez-dag</artifactId><version>${tez}</version>
+      <groupId>org.apache.tez</groupId>
+      <artifactId>tez-dag</artifactId>
+      <version>${tez}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.tez</groupId><artifactId>tez-mapreduce</artifactId><version>${tez}</version>
+      <groupId>org.apache.tez</groupId>
+      <artifactId>tez-mapreduce</artifactId>
+      <version>${tez}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.tez</groupId><artifactId>tez-runtime-library</artifactId><version>${tez}</version>
+      <groupId>org.apache.tez</groupId>
+      <artifactId>tez-runtime-library</artifactId>
+      <version>${tez}</version>
     </dependency>
   </dependencies>
 </project>

@@ -13,13 +13,17 @@
   <dependencies>
     <!-- The exclusions are features the lab does not use, some with parts that are not on Maven Central. -->
     <dependency>
-      <groupId>org.apache.hive</groupId><artifactId>hive-exec</artifactId><version>${hive}</version>
+      <groupId>org.apache.hive</groupId>
+      <artifactId>hive-exec</artifactId>
+      <version>${hive}</version>
       <exclusions>
         <exclusion><groupId>org.apache.hadoop</groupId><artifactId>*</artifactId></exclusion>
       </exclusions>
     </dependency>
     <dependency>
-      <groupId>org.apache.hive</groupId><artifactId>hive-service</artifactId><version>${hive}</version>
+      <groupId>org.apache.hive</groupId>
+      <artifactId>hive-service</artifactId>
+      <version>${hive}</version>
       <exclusions>
         <exclusion><groupId>org.apache.hadoop</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>org.apache.hbase</groupId><artifactId>*</artifactId></exclusion>
@@ -27,54 +31,82 @@
       </exclusions>
     </dependency>
     <dependency>
-      <groupId>org.apache.hive</groupId><artifactId>hive-jdbc</artifactId><version>${hive}</version>
+      <groupId>org.apache.hive</groupId>
+      <artifactId>hive-jdbc</artifactId>
+      <version>${hive}</version>
       <exclusions>
         <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
       </exclusions>
     </dependency>
     <dependency>
-      <groupId>org.apache.hadoop</groupId><artifactId>hadoop-common</artifactId><version>${hadoop}</version>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-common</artifactId>
+      <version>${hadoop}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.hadoop</groupId><artifactId>hadoop-hdfs-client</artifactId><version>${hadoop}</version>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-hdfs-client</artifactId>
+      <version>${hadoop}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.hadoop</groupId><artifactId>hadoop-mapreduce-client-core</artifactId><version>${hadoop}</version>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-mapreduce-client-core</artifactId>
+      <version>${hadoop}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.hadoop</groupId><artifactId>hadoop-mapreduce-client-common</artifactId><version>${hadoop}</version>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-mapreduce-client-common</artifactId>
+      <version>${hadoop}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.hadoop</groupId><artifactId>hadoop-mapreduce-client-jobclient</artifactId><version>${hadoop}</version>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-mapreduce-client-jobclient</artifactId>
+      <version>${hadoop}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.tez</groupId><artifactId>tez-dag</artifactId><version>${tez}</version>
+      <groupId>org.apache.tez</groupId>
+      <artifactId>tez-dag</artifactId>
+      <version>${tez}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.tez</groupId><artifactId>tez-mapreduce</artifactId><version>${tez}</version>
+      <groupId>org.apache.tez</groupId>
+      <artifactId>tez-mapreduce</artifactId>
+      <version>${tez}</version>
     </dependency>
     <dependency>
-      <groupId>org.apache.tez</groupId><artifactId>tez-runtime-library</artifactId><version>${tez}</version>
+      <groupId>org.apache.tez</groupId>
+      <artifactId>tez-runtime-library</artifactId>
+      <version>${tez}</version>
     </dependency>
     <!-- The embedded metastore. -->
     <dependency>
-      <groupId>org.apache.hive</groupId><artifactId>hive-standalone-metastore-server</artifactId><version>${hive}</version>
+      <groupId>org.apache.hive</groupId>
+      <artifactId>hive-standalone-metastore-server</artifactId>
+      <version>${hive}</version>
       <exclusions>
         <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
       </exclusions>
     </dependency>
     <dependency>
-      <groupId>org.datanucleus</groupId><artifactId>datanucleus-api-jdo</artifactId><version>5.2.8</version>
+      <groupId>org.datanucleus</groupId>
+      <artifactId>datanucleus-api-jdo</artifactId>
+      <version>5.2.8</version>
     </dependency>
     <dependency>
-      <groupId>org.datanucleus</groupId><artifactId>datanucleus-rdbms</artifactId><version>5.2.10</version>
+      <groupId>org.datanucleus</groupId>
+      <artifactId>datanucleus-rdbms</artifactId>
+      <version>5.2.10</version>
     </dependency>
     <dependency>
-      <groupId>org.datanucleus</groupId><artifactId>javax.jdo</artifactId><version>3.2.0-release</version>
+      <groupId>org.datanucleus</groupId>
+      <artifactId>javax.jdo</artifactId>
+      <version>3.2.0-release</version>
     </dependency>
-    <!-- beeline 4 is missing from the Maven mirror that CI uses. This one runs on Hive 4's driver. -->
+    <!-- beeline 4 could not be fetched where CI runs. This one runs on Hive 4's driver. -->
     <dependency>
-      <groupId>org.apache.hive</groupId><artifactId>hive-beeline</artifactId><version>3.1.3</version>
+      <groupId>org.apache.hive</groupId>
+      <artifactId>hive-beeline</artifactId>
+      <version>3.1.3</version>
       <exclusions>
         <exclusion><groupId>org.apache.hadoop</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>org.apache.hive</groupId><artifactId>*</artifactId></exclusion>

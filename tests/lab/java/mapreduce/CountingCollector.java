@@ -8,12 +8,12 @@ import java.util.HashMap;
 import java.util.Map;
 import org.apache.hadoop.hive.ql.exec.CommonJoinOperator;
 import org.apache.hadoop.hive.ql.exec.FileSinkOperator;
+import org.apache.hadoop.hive.ql.exec.Operator;
 import org.apache.hadoop.hive.ql.exec.OperatorUtils;
 import org.apache.hadoop.hive.ql.exec.ReduceSinkOperator;
 import org.apache.hadoop.hive.ql.exec.Utilities;
 import org.apache.hadoop.hive.ql.io.HiveKey;
 import org.apache.hadoop.hive.ql.plan.MapWork;
-import org.apache.hadoop.hive.ql.plan.ReduceWork;
 import org.apache.hadoop.hive.ql.plan.TableScanDesc;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.MapOutputCollector;
@@ -35,14 +35,15 @@ public final class CountingCollector<K, V> extends MapTask.MapOutputBuffer<K, V>
     public void init(MapOutputCollector.Context context) throws IOException, ClassNotFoundException {
         super.init(context);
         JobConf job = context.getJobConf();
-        ReduceWork reduce = Utilities.getReduceWork(job);
         reducers = job.getNumReduceTasks();
-        join = reduce.getReducer() instanceof CommonJoinOperator;
+        Operator<?> reducer = Utilities.getReduceWork(job).getReducer();
+        join = reducer instanceof CommonJoinOperator;
 
-        record.put("job", context.getMapTask().getJobID().toString()).put("reducers", reducers).put("join", join);
+        record.put("job", context.getMapTask().getJobID().toString());
+        record.put("reducers", reducers).put("join", join);
         describeInputs(Utilities.getMapWork(job));
         ArrayNode outputs = record.putArray("outputs");
-        for (FileSinkOperator sink : OperatorUtils.findOperators(reduce.getReducer(), FileSinkOperator.class)) {
+        for (FileSinkOperator sink : OperatorUtils.findOperators(reducer, FileSinkOperator.class)) {
             outputs.add(sink.getConf().getDirName().toUri().getPath());
         }
     }

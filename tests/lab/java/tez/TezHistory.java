@@ -4,6 +4,7 @@ import java.io.IOException;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.tez.dag.app.AppContext;
 import org.apache.tez.dag.history.DAGHistoryEvent;
+import org.apache.tez.dag.history.HistoryEvent;
 import org.apache.tez.dag.history.logging.impl.HistoryEventJsonConversion;
 import org.apache.tez.dag.history.recovery.RecoveryService;
 import org.codehaus.jettison.json.JSONException;
@@ -32,14 +33,18 @@ public final class TezHistory extends RecoveryService {
             case DAG_SUBMITTED:
             case VERTEX_INITIALIZED:
             case TASK_FINISHED:
-                try {
-                    Events.append(HistoryEventJsonConversion.convertToJson(event.getHistoryEvent()).toString());
-                } catch (JSONException e) {
-                    throw new IOException(e);
-                }
+                write(event.getHistoryEvent());
                 break;
             default:
                 break;
+        }
+    }
+
+    private static void write(HistoryEvent event) throws IOException {
+        try {
+            Events.append(HistoryEventJsonConversion.convertToJson(event).toString());
+        } catch (JSONException e) {
+            throw new IOException(e);
         }
     }
 }
