@@ -6,7 +6,7 @@ hs2_generated = custom_target(
   'hs2',
   input: 'wire/hs2.thrift',
   output: ['hs2_hs2_types.c', 'hs2_hs2_types.h'],
-  command: [find_program('thrift'), '--gen', 'c_glib', '-out', '@OUTDIR@', '@INPUT@'],
+  command: [find_program('wire/generate.sh'), find_program('thrift'), '@INPUT@', '@OUTDIR@'],
 )
 
 # A target of its own, because generated code does not meet our warning level.

@@ -12,7 +12,9 @@ typedef struct {
     UnskewOptions *options;
     gboolean json;
     gboolean check;
+    guint files;
     gboolean rewrote;
+    gboolean unterminated; /* the last statement printed has no semicolon yet */
 } Run;
 
 typedef struct {
@@ -89,6 +91,7 @@ static void rewrite_statement(Run *run, Script *script, gsize length)
     }
 
     print_sql(run, result->sql->str, result->sql->len);
+    run->unterminated = TRUE;
     script_skip(script, length);
     if (result->status != UNSKEW_REWRITTEN)
         return;
@@ -103,8 +106,10 @@ static void rewrite_statement(Run *run, Script *script, gsize length)
 static void rewrite_script(Run *run, Script *script)
 {
     while (script->at < script->end) {
-        while (g_ascii_isspace(*script->at) || *script->at == ';')
+        while (g_ascii_isspace(*script->at) || *script->at == ';') {
+            run->unterminated &= *script->at != ';';
             copy(run, script, 1);
+        }
 
         gsize length = unskew_statement_length(script->at, (gsize)(script->end - script->at));
         while (length > 0 && g_ascii_isspace(script->at[length - 1]))
@@ -144,9 +149,13 @@ static int rewrite_file(Run *run, const char *path)
         return cli_fail(message);
     }
     if (g_str_has_prefix(text, BYTE_ORDER_MARK)) {
-        copy(run, &script, strlen(BYTE_ORDER_MARK));
-        script.column = 1;
+        print_sql(run, text, run->files == 0 ? strlen(BYTE_ORDER_MARK) : 0);
+        script.at += strlen(BYTE_ORDER_MARK);
     }
+    /* Several files print as one script. */
+    if (run->files++ > 0)
+        print_sql(run, "\n;\n", run->unterminated ? 3 : 1);
+    run->unterminated = FALSE;
     rewrite_script(run, &script);
     return EXIT_FINE;
 }

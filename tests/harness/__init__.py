@@ -1,0 +1,1 @@
+"""What the test suites share: the program under test, and scripted peers for faults."""

@@ -1,0 +1,98 @@
+"""Runs the unskew program, by default the build with sanitizers, so that a leak fails the test."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+UNSKEW = Path(os.environ.get("UNSKEW", ROOT / "build-sanitize" / "unskew"))
+ENVIRONMENT = {
+    **os.environ,
+    "G_SLICE": "always-malloc",
+    "G_DEBUG": "fatal-criticals",
+    "ASAN_OPTIONS": "exitcode=99",
+    "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1:exitcode=99",
+}
+
+
+def run(*args, stdin=b""):
+    data = stdin.encode() if isinstance(stdin, str) else stdin
+    done = subprocess.run([UNSKEW, *args], input=data, capture_output=True, env=ENVIRONMENT, timeout=300)
+    assert done.returncode in (0, 1, 2), done.stderr.decode(errors="replace")
+    return subprocess.CompletedProcess(args, done.returncode, done.stdout.decode(), done.stderr.decode())
+
+
+def rewrite_all(script, *flags):
+    done = run("rewrite", "--json", *flags, stdin=script)
+    assert done.returncode == 0, done.stderr
+    return [json.loads(line) for line in done.stdout.split("\n") if line]
+
+
+def rewrite(sql, *flags):
+    (result,) = rewrite_all(sql, *flags)
+    return result
+
+
+def wait_until(condition, what, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"never happened: {what() if callable(what) else what}"
+        time.sleep(0.01)
+    return value
+
+
+class Proxy:
+    """`unskew serve` on a free loopback port. Leaving the block checks that it ends cleanly."""
+
+    def __init__(self, backend_port, config="", program=UNSKEW):
+        self._folder = tempfile.TemporaryDirectory(prefix="unskew-test-")
+        self._log = Path(self._folder.name, "log")
+        flags = ["--listen", "127.0.0.1:0", "--backend", f"127.0.0.1:{backend_port}"]
+        if config:
+            path = Path(self._folder.name, "unskew.conf")
+            path.write_text(config)
+            flags += ["--config", path]
+        with self._log.open("wb") as log:
+            self.process = subprocess.Popen([program, "serve", *flags], stderr=log, env=ENVIRONMENT)
+        try:
+            self.port = int(self.wait_for_log(r"listening on 127\.0\.0\.1:(\d+)")[1])
+        except BaseException:
+            self.process.kill()
+            raise
+        self._idle_descriptors = self.descriptors()
+
+    @property
+    def log(self):
+        return self._log.read_text(errors="replace")
+
+    def wait_for_log(self, pattern):
+        return wait_until(lambda: re.search(pattern, self.log), lambda: f"{pattern!r} in\n{self.log}")
+
+    def descriptors(self):
+        return len(os.listdir(f"/proc/{self.process.pid}/fd"))
+
+    def bytes_read(self):
+        return int(re.search(r"rchar: (\d+)", Path(f"/proc/{self.process.pid}/io").read_text())[1])
+
+    def wait_for_connections(self, count):
+        wait_until(
+            lambda: self.descriptors() == self._idle_descriptors + 2 * count, f"{count} connections left"
+        )
+
+    def stop(self):
+        self.process.terminate()
+        try:
+            assert self.process.wait(60) == 0, self.log
+        finally:
+            self.process.kill()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        with self._folder:
+            self.stop()

@@ -1,0 +1,89 @@
+import re
+import socket
+
+import pytest
+
+from harness.client import Client
+from harness.program import ROOT, Proxy, run
+from harness.scripted import ScriptedServer
+
+SAMPLE = (ROOT / "conf" / "unskew.conf").read_text()
+
+
+def settings_under(config):
+    with ScriptedServer() as server, Proxy(server.port, config) as proxy, Client(proxy.port) as client:
+        session = client.open()
+        return [
+            client.run(session, f"set unskew.{name}")[0][0] for name in ("mode", "rules", "nulls", "strict")
+        ]
+
+
+def test_the_sample_is_valid_and_shows_the_defaults():
+    uncommented, count = re.subn(r"(?m)^#(?=\w)", "", SAMPLE)
+    assert count == 8
+    assert settings_under(SAMPLE) == settings_under(uncommented) == settings_under("")
+
+
+def test_a_file_as_people_save_it():
+    text = "\ufeff# 配置\r\n\r\n  [Session]  \r\n\tMODE=Advise \r\nunskew.nulls = ANY"
+    assert (
+        settings_under(text)
+        == settings_under("[session]\nmode = advise\nnulls = any\n")
+        != settings_under("")
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[session]\n\n# c\nmode = yes", ':4: mode cannot be "yes"; allowed: off, advise, on'),
+        ("[proxy]\nlisten = 10010", ':2: listen cannot be "10010"; allowed: HOST:PORT'),
+        (
+            "[proxy]\nbackend = jdbc:hive2://h:1",
+            ':2: backend cannot be "jdbc:hive2://h:1"; allowed: HOST:PORT',
+        ),
+        ("[proxy]\nbackend = 127.0.0.1:0", "a port from 1 to 65535"),
+        (
+            "[proxy]\nmax-message-mib = 1G",
+            ':2: max-message-mib cannot be "1G"; allowed: a whole number from 1 to 1024',
+        ),
+        ("[proxy]\nlisen = a:1", ':2: [proxy] has no setting "lisen"; allowed: listen, backend, '),
+        ("[server]", ":1: there is no group [server]; allowed: [proxy], [session]"),
+        ("mode = on", ":1: mode must come after [proxy] or [session]"),
+        ("[session]\r\nmode = on\r\nMode = off", ":3: mode is set twice"),
+        ("[session]\nmode = on # for now", ":2: a comment needs a line of its own"),
+        ("[session]\n; mode", ":2: expected [group], key = value, or a comment that starts with #"),
+        ("[\0s\0", ": expected UTF-8 text"),
+    ],
+)
+def test_a_bad_setting_is_refused_with_its_place(tmp_path, text, message):
+    path = tmp_path / "unskew.conf"
+    path.write_text(text)
+    done = run("serve", "--config", path)
+    assert done.returncode == 2
+    assert done.stderr.startswith(f"unskew: {path}:")
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--listen", "127.0.0.1:0"], "needs --listen and --backend"),
+        (["--listen", "127.0.0.1:0", "--backend", "127.0.0.1"], '--backend cannot be "127.0.0.1"'),
+        (["--config", "missing.conf"], "missing.conf"),
+    ],
+)
+def test_bad_flags(flags, message):
+    done = run("serve", *flags)
+    assert done.returncode == 2
+    assert message in done.stderr
+
+
+def test_a_port_that_is_taken():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"127.0.0.1:{taken.getsockname()[1]}"
+        done = run("serve", "--listen", address, "--backend", address)
+    assert (done.returncode, done.stderr) == (
+        2,
+        f"unskew: cannot listen on {address}: Address already in use\n",
+    )

@@ -1,0 +1,99 @@
+import pytest
+
+from harness.program import rewrite, rewrite_all, run
+from lab.cases import THREE_TABLE
+
+SCRIPT = f"-- 夜间作业; nightly\nuse dw;\n\n{THREE_TABLE} ; select ';' from;\n/* the end */\n"
+
+
+def test_a_script_keeps_all_that_is_not_rewritten():
+    done = run("rewrite", stdin=SCRIPT)
+    assert done.returncode == 0
+    assert done.stdout == SCRIPT.replace(THREE_TABLE, rewrite(THREE_TABLE)["sql"] + "\n")
+    assert done.stderr.splitlines() == [
+        "<stdin>:7:1: reorder: crcd.db_id is NULL where the join on line 6 finds no match; crcd now joins db first",
+        "<stdin>:7:53: unparsed: expected a name, found the end of the statement",
+    ]
+    assert run("rewrite", stdin=done.stdout).stdout == done.stdout
+
+
+def test_json_has_one_object_per_statement_with_the_scripts_lines():
+    use, join, broken = rewrite_all(SCRIPT)
+    assert (use["line"], use["status"], use["changes"], use["skipped"]) == (2, "unchanged", [], [])
+    assert (join["line"], join["status"]) == (4, "rewritten")
+    assert [(change["rule"], change["line"]) for change in join["changes"]] == [("reorder", 7)]
+    assert (broken["status"], broken["error"]["line"], broken["error"]["column"]) == ("unparsed", 7, 53)
+
+
+def test_a_script_saved_on_windows():
+    def windows(text):
+        return "\ufeff" + text.replace("\n", "\r\n")
+
+    clean, saved = run("rewrite", stdin=SCRIPT), run("rewrite", stdin=windows(SCRIPT))
+    assert (saved.stdout, saved.stderr) == (windows(clean.stdout), clean.stderr)
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
+def test_another_encoding_is_refused_with_its_cause(encoding):
+    done = run("rewrite", stdin=SCRIPT.encode(encoding))
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "<stdin>:1:" in done.stderr
+    assert "save the file as UTF-8" in done.stderr
+
+
+def test_check_and_several_files(tmp_path):
+    risky, fine = tmp_path / "风险.sql", tmp_path / "fine.sql"
+    risky.write_text(THREE_TABLE)
+    fine.write_text("select 1")
+    assert run("rewrite", "--check", fine).returncode == 0
+    done = run("rewrite", "--check", fine, risky)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.startswith(f"{risky}:4:1: reorder")
+    assert run("rewrite", "--check", tmp_path / "missing.sql", risky).returncode == 2
+    assert [result["status"] for result in rewrite_all(run("rewrite", fine, fine).stdout)] == [
+        "unchanged"
+    ] * 2
+
+
+@pytest.mark.parametrize(
+    ("args", "hint"),
+    [
+        (["rewrite", "--rules", "salt"], "reorder, null-filter, null-spread"),
+        (["rewrite", "--nulls", "all"], "known, any"),
+        (["rewrite", "--check", "--json"], "choose one"),
+        (["rewrite", "--fast"], "--fast"),
+        (["rewrit"], 'no command "rewrit"'),
+        ([], "Usage"),
+    ],
+)
+def test_a_wrong_command_line(args, hint):
+    done = run(*args)
+    assert done.returncode == 2
+    assert hint in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("sql", "hint"),
+    [
+        ("select " + "(" * 100_000, "nests more than 400"),
+        ("select " + "not " * 100_000, "nests more than 400"),
+        ("select " + "interval (" * 100_000, "nests more than 400"),
+        ("select a" + "[0]" * 100_000, "nests more than 400"),
+        ("select a" + " = a" * 100_000, "nests more than 400"),
+        ("select * from (" * 100_000, "nests more than 400"),
+        ("select '" + "x" * (16 << 20) + "'", "longer than 16 MiB"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_statement_past_a_limit_comes_back_with_the_reason(sql, hint):
+    result = rewrite(sql)
+    assert hint in result["error"]["message"]
+    assert result["sql"] == sql.strip()
+
+
+def test_a_long_chain_is_cured_to_its_end():
+    joins = "".join(f"\nleft join t t{n + 1} on t{n}.parent = t{n + 1}.id" for n in range(40))
+    result = rewrite(f"select t40.id from t t0{joins}")
+    assert result["skipped"] == []
+    assert {change["line"] for change in result["changes"]} == set(range(3, 42))
+    assert rewrite(result["sql"])["status"] == "unchanged"
