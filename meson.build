@@ -24,3 +24,5 @@ subdir('rewrite-rules')
 subdir('proxy')
 
 unskew = executable('unskew', cli_sources, dependencies: [proxy_dep, json_glib], install: true)
+
+subdir('tests/unit')

@@ -9,7 +9,7 @@
 #define SASL_COMPLETE 5
 #define HEADER_BYTES 5
 #define MAX_MECHANISM_BYTES 20
-#define MAX_PAYLOAD_BYTES (1024 * 1024)
+#define MAX_PAYLOAD_BYTES ((gsize)1024 * 1024)
 #define PLAIN_CLIENT_MESSAGES 2
 
 Greeting handshake_recognise(struct evbuffer *from_client)

@@ -37,12 +37,15 @@ static inline gboolean at_word(const Parser *parser, Keyword keyword)
 
 static inline gboolean take(Parser *parser, TokenKind kind)
 {
-    return at(parser, kind) && advance(parser);
+    if (!at(parser, kind))
+        return FALSE;
+    advance(parser);
+    return TRUE;
 }
 
 static inline gboolean take_word(Parser *parser, Keyword keyword)
 {
-    return at_word(parser, keyword) && advance(parser);
+    return at_word(parser, keyword) && take(parser, TOKEN_WORD);
 }
 
 gboolean take_words(Parser *parser, Keyword first, Keyword second);

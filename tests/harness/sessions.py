@@ -9,7 +9,8 @@ from .program import ROOT
 ON = {"unskew.mode": "on"}
 
 # For the tables of tests/servers/data.sql.
-SMALL_JOIN = "select cd.id, db.label from traps.cd left join traps.crcd on cd.crcd_id = crcd.id\nleft join traps.db on crcd.db_id = db.id"
+SMALL_JOIN = """select cd.id, db.label from traps.cd left join traps.crcd on cd.crcd_id = crcd.id
+left join traps.db on crcd.db_id = db.id"""
 SMALL_JOIN_ROWS = Counter(
     [(1, "one"), (2, None), (3, None), (4, None), (5, None), (6, None), (8, "zero"), (9, None)]
     + [(7, "two"), (7, "two again"), (7, None)] * 2

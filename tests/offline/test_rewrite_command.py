@@ -11,7 +11,8 @@ def test_a_script_keeps_all_that_is_not_rewritten():
     assert done.returncode == 0
     assert done.stdout == SCRIPT.replace(THREE_TABLE, rewrite(THREE_TABLE)["sql"] + "\n")
     assert done.stderr.splitlines() == [
-        "<stdin>:7:1: reorder: crcd.db_id is NULL where the join on line 6 finds no match; crcd now joins db first",
+        "<stdin>:7:1: reorder: crcd.db_id is NULL where the join on line 6 finds no match; "
+        "crcd now joins db first",
         "<stdin>:7:53: unparsed: expected a name, found the end of the statement",
     ]
     assert run("rewrite", stdin=done.stdout).stdout == done.stdout

@@ -1,0 +1,113 @@
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.apache.hive.jdbc.HiveStatement;
+
+/** Uses each URL as a program would, and prints what it saw as lines of "NUMBER KEY VALUE". */
+public class JdbcClient {
+    static final String JOIN = " from traps.cd left join traps.crcd on cd.crcd_id = crcd.id"
+            + " left join traps.db on crcd.db_id = db.id";
+    // Two minutes, unless it is stopped. The join makes it a statement that unskew rewrites.
+    static final String SLOW = "select reflect('java.lang.Thread', 'sleep', cd.id * 0 + 9000) as pause" + JOIN;
+
+    public static void main(String[] urls) throws Exception {
+        Class.forName("org.apache.hive.jdbc.HiveDriver");
+        for (int i = 0; i < urls.length; i++) {
+            try (Connection connection = DriverManager.getConnection(urls[i])) {
+                System.out.println(i + " prepared " + prepared(connection));
+                System.out.println(i + " metadata " + metadata(connection));
+                System.out.println(i + " fetch " + fetch(connection));
+                System.out.println(i + " timeout " + timeout(connection));
+                System.out.println(i + " cancel " + cancel(connection));
+                System.out.println(i + " afterwards " + rows(connection.createStatement().executeQuery("select 1"), 1));
+            }
+        }
+    }
+
+    static List<String> rows(ResultSet result, int... columns) throws SQLException {
+        List<String> rows = new ArrayList<>();
+        while (result.next()) {
+            List<String> row = new ArrayList<>();
+            for (int column : columns) {
+                row.add(result.getString(column));
+            }
+            rows.add(String.join("/", row));
+        }
+        result.close();
+        Collections.sort(rows);
+        return rows;
+    }
+
+    static String prepared(Connection connection) throws SQLException {
+        try (PreparedStatement statement =
+                connection.prepareStatement("select cd.id, db.label" + JOIN + " where cd.name = ? and cd.id < ?")) {
+            statement.setString(1, "one");
+            statement.setInt(2, 100);
+            ResultSet result = statement.executeQuery();
+            return result.getMetaData().getColumnTypeName(1) + " " + rows(result, 1, 2);
+        }
+    }
+
+    static String metadata(Connection connection) throws SQLException {
+        return rows(connection.getMetaData().getTables(null, "traps", "dm%", null), 3) + " "
+                + rows(connection.getMetaData().getColumns(null, "traps", "dmb", "%"), 4, 6) + " "
+                + rows(connection.getMetaData().getSchemas(), 1).contains("traps") + " "
+                + connection.getMetaData().getDatabaseProductName().isEmpty();
+    }
+
+    static String fetch(Connection connection) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.setFetchSize(10000);
+            ResultSet result = statement.executeQuery("select id, name from default.cd");
+            long count = 0;
+            long sum = 0;
+            while (result.next()) {
+                count += result.getString(2).equals("cd" + result.getLong(1)) ? 1 : 0;
+                sum += result.getLong(1);
+            }
+            return count + " " + sum;
+        }
+    }
+
+    static String outcome(Statement statement) {
+        try {
+            statement.execute(SLOW);
+            return "finished";
+        } catch (SQLException e) {
+            return e.getClass().getSimpleName() + " " + e.getSQLState();
+        }
+    }
+
+    static String timeout(Connection connection) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.setQueryTimeout(4);
+            return outcome(statement);
+        }
+    }
+
+    static String cancel(Connection connection) throws Exception {
+        try (HiveStatement statement = (HiveStatement) connection.createStatement()) {
+            Thread canceller = new Thread(() -> {
+                try {
+                    // The driver can cancel only once it has a handle, and then it has a log too.
+                    while (statement.getQueryLog().isEmpty()) {
+                        Thread.sleep(100);
+                    }
+                    statement.cancel();
+                } catch (SQLException | InterruptedException e) {
+                    throw new IllegalStateException(e);
+                }
+            });
+            canceller.start();
+            String outcome = outcome(statement);
+            canceller.join();
+            return outcome;
+        }
+    }
+}
