@@ -6,8 +6,11 @@ from pathlib import Path
 
 from . import fetch
 
-# A lab JVM is short-lived and shares two cores, so it favours start-up over peak speed.
-_FLAGS = ("-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256m", "-XX:+UseSerialGC", "-Xverify:none")
+# Clients are short-lived. A server needs the optimizing compiler, which halves a million-row join.
+CLIENT_FLAGS = ("-XX:TieredStopAtLevel=1",)
+SERVER_FLAGS = ("-Xms1g", "-Xmx3g")
+
+_FLAGS = ("-XX:+UseSerialGC", "-Xverify:none")
 _PROPERTIES = {
     "java.net.preferIPv4Stack": "true",
     "java.security.egd": "file:/dev/./urandom",

@@ -56,7 +56,7 @@ def spawn(
     }
     with open(state / "server.log", "ab") as log:
         child = subprocess.Popen(
-            jvm.command(properties, "-Xms1g", "-Xmx3g", "unskew.lab.Launcher", engine.main_class),
+            jvm.command(properties, *jvm.SERVER_FLAGS, "unskew.lab.Launcher", engine.main_class),
             env=jvm.environment([state / "conf", *engine.class_path]),
             cwd=state,
             stdin=subprocess.DEVNULL if detached else subprocess.PIPE,

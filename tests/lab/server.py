@@ -176,7 +176,8 @@ class Server:
             # Keeps beeline away from the user's own history and default connection.
             "user.home": self.state,
         }
-        return jvm.command(properties, *args), jvm.environment([*classes, *self.engine.jars])
+        command = jvm.command(properties, *jvm.CLIENT_FLAGS, *args)
+        return command, jvm.environment([*classes, *self.engine.jars])
 
     def _wait_until_listening(self, child: "subprocess.Popen[bytes]") -> None:
         deadline = time.monotonic() + _START_SECONDS

@@ -29,6 +29,7 @@ class Case:
 @dataclass(frozen=True)
 class Outcome:
     side: Side
+    other_skew: float
     rows: list[bytes]
     without_cbo: bool
 
@@ -69,8 +70,11 @@ def _run(server: Server, case: Case, query: str) -> Outcome:
         )
     log = server.log_path.read_bytes()[log_start:]
     files = (path for path in (server.state / "warehouse/result").rglob("[!._]*") if path.is_file())
+    join = max(reversed(measurement.joins), key=_table_count)
+    side = join.side(case.side)
     return Outcome(
-        side=max(reversed(measurement.joins), key=_table_count).side(case.side),
+        side=side,
+        other_skew=max(other.skew for other in join.sides if other is not side),
         rows=sorted(row for path in files for row in path.read_bytes().splitlines()),
         without_cbo=not server.engine.is_spark and b"CBO Succeeded" not in log,
     )
@@ -84,4 +88,5 @@ def _describe(outcome: Outcome, original: Outcome) -> str:
     side = outcome.side
     load = f"{side.skew:5.2f}  busiest {max(side.rows):>7,} of {side.total:>7,} over {len(side.rows)}"
     result = f"{len(outcome.rows):,} rows" + ("" if outcome.rows == original.rows else ", DIFFERENT")
-    return f"{load}  {result}" + ("  planned without CBO" if outcome.without_cbo else "")
+    planner = "  planned without CBO" if outcome.without_cbo else ""
+    return f"{load}  other side {outcome.other_skew:5.2f}  {result}{planner}"
