@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
@@ -5,3 +7,12 @@ pytest.register_assert_rewrite("harness")
 
 def pytest_addoption(parser):
     parser.addoption("--regenerate", action="store_true", help="rewrite the expectations in tests/rules")
+
+
+@pytest.fixture(autouse=True)
+def no_hang():
+    """A test that hangs fails, and still stops what it started."""
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hangs"))
+    signal.alarm(300)
+    yield
+    signal.alarm(0)

@@ -1,3 +1,4 @@
+import java.lang.reflect.Field;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
@@ -13,8 +14,8 @@ import org.apache.hive.jdbc.HiveStatement;
 public class JdbcClient {
     static final String JOIN = " from traps.cd left join traps.crcd on cd.crcd_id = crcd.id"
             + " left join traps.db on crcd.db_id = db.id";
-    // Two minutes, unless it is stopped. The join makes it a statement that unskew rewrites.
-    static final String SLOW = "select reflect('java.lang.Thread', 'sleep', cd.id * 0 + 9000) as pause" + JOIN;
+    // 14 pauses. No longer, since Tez in local mode waits for a task that it has cancelled.
+    static final String SLOW = "select reflect('java.lang.Thread', 'sleep', cd.id * 0 + 600) as pause" + JOIN;
 
     public static void main(String[] urls) throws Exception {
         Class.forName("org.apache.hive.jdbc.HiveDriver");
@@ -86,27 +87,30 @@ public class JdbcClient {
 
     static String timeout(Connection connection) throws SQLException {
         try (Statement statement = connection.createStatement()) {
-            statement.setQueryTimeout(4);
+            statement.setQueryTimeout(3);
             return outcome(statement);
         }
     }
 
     static String cancel(Connection connection) throws Exception {
-        try (HiveStatement statement = (HiveStatement) connection.createStatement()) {
+        // The driver sends no cancel before it has a handle, and has no call that tells when it does.
+        Field handle = HiveStatement.class.getDeclaredField("stmtHandle");
+        handle.setAccessible(true);
+        try (Statement statement = connection.createStatement()) {
             Thread canceller = new Thread(() -> {
                 try {
-                    // The driver can cancel only once it has a handle, and then it has a log too.
-                    while (statement.getQueryLog().isEmpty()) {
-                        Thread.sleep(100);
-                    }
+                    do {
+                        Thread.sleep(500);
+                    } while (handle.get(statement) == null);
                     statement.cancel();
-                } catch (SQLException | InterruptedException e) {
+                } catch (SQLException | InterruptedException | IllegalAccessException e) {
                     throw new IllegalStateException(e);
                 }
             });
+            canceller.setDaemon(true);
             canceller.start();
             String outcome = outcome(statement);
-            canceller.join();
+            canceller.join(10000);
             return outcome;
         }
     }
