@@ -31,7 +31,7 @@ void null_filter_run(Pass *pass)
 
         g_autoptr(GString) term = g_string_new(NULL);
         tree_append_text(pass->tree, term, risk->column->first, risk->column->last);
-        pass_add_term(pass, risk->join, g_string_append(term, " IS NOT NULL")->str);
+        pass_append_term(pass, risk->join, g_string_append(term, " IS NOT NULL")->str);
         pass_record_change(pass, risk, "those rows are dropped before the shuffle");
     }
 }

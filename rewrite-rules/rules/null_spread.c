@@ -2,10 +2,13 @@
  * null-spread: scatter the preserved rows whose join key is NULL.
  *
  *   before  l LEFT JOIN r ON l.k = r.k
- *   after   l LEFT JOIN r ON l.k = r.k AND if(l.k IS NULL, hash(salt), 0) = hash(r.k) % 1
+ *   after   l LEFT JOIN r ON if(l.k IS NULL, hash(salt), 0) = hash(r.k) % 1 AND l.k = r.k
  *
  * No pair that passes l.k = r.k has a NULL key, so for those pairs the new term is 0 = 0. Its right side
  * must not look constant, or an optimizer would turn the second key into a filter.
+ *
+ * The term goes first. MapReduce hashes keys (x, y) to 31x + y, so a leading 0 leaves the other rows where
+ * they were, while a trailing 0 would send them all to one of 31 reducers.
  *
  * Safe only if:
  *   (1) The equality is a top-level AND term of ON, with =, and is NULL when the tested column is.
@@ -80,7 +83,7 @@ static guint spread_join(Pass *pass, guint next)
         if (!keys->pdata[side])
             keys->pdata[side] = zero_key(pass, first->key.operands[side]);
     g_autofree char *term = g_strconcat(keys->pdata[SIDE_LEFT], " = ", keys->pdata[SIDE_RIGHT], NULL);
-    pass_add_term(pass, first->join, term);
+    pass_prepend_term(pass, first->join, term);
     return next;
 }
 

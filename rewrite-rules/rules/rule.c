@@ -23,7 +23,15 @@ char *pass_quote(const Pass *pass, const Node *node)
     return g_string_free(text, FALSE);
 }
 
-void pass_add_term(Pass *pass, const Source *join, const char *term)
+void pass_prepend_term(Pass *pass, const Source *join, const char *term)
+{
+    const Token *first = join->on->first;
+    g_autofree char *text = g_strconcat(first[-1].end == first->start ? " " : "", term, " AND ", NULL);
+
+    edits_insert(pass->edits, first->start, text);
+}
+
+void pass_append_term(Pass *pass, const Source *join, const char *term)
 {
     g_autofree char *text = g_strconcat(" AND ", term, NULL);
 

@@ -41,5 +41,6 @@ gboolean pass_refuse(Pass *pass, const Risk *risk, const char *code, const char 
 guint pass_line(const Pass *pass, const Node *node);
 /* A node's text, cut short and on one line, for a message. */
 char *pass_quote(const Pass *pass, const Node *node);
-/* Adds a term to an ON condition that has a key. */
-void pass_add_term(Pass *pass, const Source *join, const char *term);
+/* Both add a term to an ON condition that has a key, and so no OR at its top. */
+void pass_prepend_term(Pass *pass, const Source *join, const char *term);
+void pass_append_term(Pass *pass, const Source *join, const char *term);

@@ -59,8 +59,22 @@ def test_null_filter_unloads_a_reducer(server, proxy):
         assert before.total == 20_000, "these engines filter by themselves"
 
 
-def test_a_salt_of_several_columns_that_rise_together(server, proxy):
+@pytest.fixture(scope="session")
+def steps(server):
     lab.cases.load_three_table(server, 50_000, step=1000, database="steps")
+
+
+def test_the_second_key_leaves_other_rows_spread_over_31_reducers(server, proxy, steps):
+    settings = ON | {"unskew.rules": "null-spread"} | server.engine.session_settings(31)
+    with server.measure() as measurement, cursor_on(server, proxy.port, settings) as cursor:
+        cursor.execute("use steps")
+        assert ": null-spread: " in ask(cursor, lab.cases.THREE_TABLE).notes[0]
+    side = measurement.joins[-1].side("db")
+    assert (len(side.rows), side.total) == (31, 50_000)
+    assert side.skew <= 1.2
+
+
+def test_a_salt_of_several_columns_that_rise_together(server, proxy, steps):
     sql = """select cd.id, db.name from steps.cd cd
         left join steps.crcd crcd on cd.crcd_id = crcd.id and cd.id = crcd.id
         full join steps.db db on crcd.db_id = db.id"""

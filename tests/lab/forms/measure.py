@@ -49,14 +49,17 @@ def report(server: Server) -> Iterator[str]:
         original = _run(server, case, case.sql)
         yield f"{'original':<24}{_describe(original, original)}"
         for name in case.forms:
-            form = catalog["form"][name]
             try:
-                text = _describe(
-                    _run(server, case, form.get("sql") or f"{case.sql} AND {form['on']}"), original
-                )
+                text = _describe(_run(server, case, _query(case, catalog["form"][name])), original)
             except OperationalError as error:
                 text = refusal(error)
             yield f"{name:<24}{text}"
+
+
+def _query(case: Case, form: dict[str, str]) -> str:
+    if "first" in form:
+        return f" on {form['first']} AND ".join(case.sql.rsplit(" on ", 1))
+    return form.get("sql") or f"{case.sql} AND {form['on']}"
 
 
 def _run(server: Server, case: Case, query: str) -> Outcome:
