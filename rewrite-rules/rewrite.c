@@ -10,6 +10,8 @@
 #include "sql/parser.h"
 
 #define MAX_RULES 32
+#define MAX_STEPS 20000000
+#define STEPS_PER_REPARSED_TOKEN 10
 
 typedef struct {
     const UnskewOptions *options;
@@ -17,6 +19,7 @@ typedef struct {
     SourceMap *map;
     guint passes[MAX_RULES]; /* in which each rule has edited */
     guint32 rules_used;
+    gsize steps_left;
 } Rewriting;
 
 static gboolean is_exempt(const Tree *tree)
@@ -93,9 +96,11 @@ static void run_rules(Rewriting *rewriting, Pass *pass)
             continue;
         pass->rule = rule_table[i].name;
         if (rewriting->passes[i] == rule_table[i].max_passes) {
-            for (guint j = 0; j < pass->risks->len; j++)
-                pass_refuse(pass, &g_array_index(pass->risks, Risk, j), "too-deep",
-                            "it has had its %u passes", rule_table[i].max_passes);
+            g_autoptr(Edits) discarded = edits_new();
+            Pass spent = *pass;
+            spent.edits = discarded;
+            spent.changes = NULL;
+            rule_table[i].run(&spent);
             continue;
         }
         rule_table[i].run(pass);
@@ -156,7 +161,7 @@ static gboolean returns_rows(const Tree *tree)
            (tree->root->kind == NODE_QUERY && !node_child(tree->root, NODE_INSERT));
 }
 
-/* FALSE if a text did not parse: the user's, or ours, which may have passed a limit. */
+/* FALSE if the user's text did not parse, or it or ours passed a limit. */
 static gboolean run_passes(Rewriting *rewriting)
 {
     UnskewResult *result = rewriting->result;
@@ -174,10 +179,17 @@ static gboolean run_passes(Rewriting *rewriting)
         result->explain_length = tree->explain_length;
         result->returns_rows = returns_rows(tree);
 
-        GString *edited = run_pass(rewriting, tree);
+        tree->steps_left = &rewriting->steps_left;
+        g_autoptr(GString) edited = run_pass(rewriting, tree);
+        if (!tree_spend(tree, edited ? (gsize)tree->tokens->len * STEPS_PER_REPARSED_TOKEN : 0)) {
+            result->error =
+                source_map_note(rewriting->map, tree->root->first->start, "unparsed",
+                                g_strdup("the statement has too many joins and conditions to analyse"));
+            return FALSE;
+        }
         if (!edited)
             return TRUE;
-        set_sql(result, edited);
+        set_sql(result, g_steal_pointer(&edited));
     }
 }
 
@@ -218,7 +230,7 @@ UnskewResult *unskew_rewrite_at(const char *sql, gsize length, guint line, guint
 
     g_autoptr(SourceMap) map = source_map_new(sql, length, line, column);
     UnskewResult *result = g_new(UnskewResult, 1);
-    Rewriting rewriting = {.options = options, .result = result, .map = map};
+    Rewriting rewriting = {.options = options, .result = result, .map = map, .steps_left = MAX_STEPS};
 
     *result = (UnskewResult){
         .status = UNSKEW_UNCHANGED,
@@ -231,6 +243,7 @@ UnskewResult *unskew_rewrite_at(const char *sql, gsize length, guint line, guint
         result->status = UNSKEW_UNPARSED;
         set_sql(result, g_string_new_len(sql, (gssize)length));
         g_ptr_array_set_size(result->changes, 0);
+        g_ptr_array_set_size(result->skipped, 0);
         g_ptr_array_set_size(result->caveats, 0);
     } else if (rewriting.rules_used) {
         result->status = UNSKEW_REWRITTEN;

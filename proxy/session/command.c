@@ -71,9 +71,17 @@ static gboolean at_end(Text text)
     return text.length == 0;
 }
 
+/* Spark allows backticks around a key. */
+static char *our_name(Text word)
+{
+    if (word.length >= 2 && word.bytes[0] == '`' && word.bytes[word.length - 1] == '`')
+        word = (Text){word.bytes + 1, word.length - 2};
+    return settings_name_in_key(word);
+}
+
 static void parse_set(Command *command, Text rest)
 {
-    char *name = settings_name_in_key(take_word(&rest, '='));
+    char *name = our_name(take_word(&rest, '='));
 
     if (!name)
         return;
@@ -103,7 +111,7 @@ static void parse_reset(Command *command, Text rest)
 
     command->names = g_ptr_array_new_with_free_func(g_free);
     for (Text word; (word = take_word(&rest, ';')).length > 0;) {
-        char *name = settings_name_in_key(word);
+        char *name = our_name(word);
         if (name)
             g_ptr_array_add(command->names, name);
         else if (word.length == 2 && memcmp(word.bytes, "-d", 2) == 0)
@@ -119,10 +127,20 @@ static void parse_reset(Command *command, Text rest)
             g_string_prepend(g_steal_pointer(&others), command->to_defaults ? "RESET -d" : "RESET");
 }
 
+/* Hive drops these when it looks for SET or RESET. */
+static void skip_hash_comments(Text *text)
+{
+    for (skip_blank(text); text->length > 0 && *text->bytes == '#'; skip_blank(text)) {
+        const char *end = memchr(text->bytes, '\n', text->length);
+        skip(text, end ? (gsize)(end - text->bytes) : text->length);
+    }
+}
+
 Command command_parse(Text sql)
 {
     Command command = {0};
 
+    skip_hash_comments(&sql);
     if (take_keyword(&sql, "set")) {
         parse_set(&command, sql);
     } else if (take_keyword(&sql, "reset")) {

@@ -25,8 +25,15 @@ void dispatch_refuse(Link *link, const char *sql_state, const char *text)
 
 static void on_waited(Link *link, gboolean closing, gpointer registry)
 {
+    static const char *const lost = "the connection to the server was lost";
+    const Message *request = link_request(link);
+
     if (!closing)
         dispatch_request(registry, link);
+    else if (message_is(request, "GetOperationStatus") || message_is(request, "ExecuteStatement"))
+        dispatch_refuse(link, SQL_STATE_CONNECTION_LOST, lost);
+    else /* We may not know the shape of its reply. */
+        dispatch_answer(link, codec_exception(request, lost));
 }
 
 void dispatch_again_soon(Registry *registry, Link *link)

@@ -129,6 +129,7 @@ static void answer(Registry *registry, Link *link, Operation *operation)
 {
     const Message *request = link_request(link);
     gboolean ends = message_is(request, "CancelOperation") || message_is(request, "CloseOperation");
+    gboolean is_starting = operation_is_starting(operation);
 
     if (message_is(request, "GetOperationStatus"))
         answer_state(registry, link, operation);
@@ -136,7 +137,7 @@ static void answer(Registry *registry, Link *link, Operation *operation)
         answer_log(link, operation, NULL);
     else if (ends && operation->phase != OPERATION_SENDING)
         answer_end(link, operation);
-    else if (operation->phase == OPERATION_CHECKING || operation->phase == OPERATION_SENDING)
+    else if (is_starting && !message_is(request, "GetLog")) /* PyHive probes with it as it polls */
         dispatch_again_soon(registry, link);
     else if (message_is(request, "FetchResults") || message_is(request, "GetResultSetMetadata"))
         answer_result(link, operation);
@@ -149,7 +150,7 @@ static void answer(Registry *registry, Link *link, Operation *operation)
 void operation_calls_handle(Registry *registry, Link *link)
 {
     Value holder;
-    Operation *operation = operation_find(registry, link_request(link), &holder);
+    Operation *operation = operation_find(registry, link_request(link), link, &holder);
 
     if (!operation)
         link_relay(link);

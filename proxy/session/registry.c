@@ -2,6 +2,17 @@
 
 #include <string.h>
 
+/* Stands for a connection and outlives it, since a later one may get the same address. */
+typedef struct {
+    gboolean is_open;
+} Presence;
+
+static void presence_end(gpointer presence)
+{
+    ((Presence *)presence)->is_open = FALSE;
+    g_rc_box_release(presence);
+}
+
 static guint handle_hash(gconstpointer handle)
 {
     const guint8 *guid = ((const Handle *)handle)->guid;
@@ -22,6 +33,7 @@ static void session_free(gpointer data)
         operation_close(g_queue_peek_head(&session->operations));
     settings_free(session->settings);
     settings_free(session->at_opening);
+    g_ptr_array_unref(session->presences);
     g_free(session);
 }
 
@@ -32,7 +44,7 @@ Registry *registry_new(const Policy *policy)
     registry->policy = policy;
     registry->sessions = g_hash_table_new_full(handle_hash, handle_equal, NULL, session_free);
     registry->operations = g_hash_table_new(handle_hash, handle_equal);
-    registry->connections = g_hash_table_new(NULL, NULL);
+    registry->connections = g_hash_table_new_full(NULL, NULL, NULL, presence_end);
     return registry;
 }
 
@@ -49,6 +61,13 @@ void registry_connection_closed(Registry *registry, gconstpointer connection)
     g_hash_table_remove(registry->connections, connection);
 }
 
+static void drop_ended_presences(Session *session)
+{
+    for (guint i = session->presences->len; i-- > 0;)
+        if (!((const Presence *)g_ptr_array_index(session->presences, i))->is_open)
+            g_ptr_array_remove_index_fast(session->presences, i);
+}
+
 void registry_sweep(Registry *registry, gint64 now)
 {
     GHashTableIter sessions;
@@ -56,7 +75,8 @@ void registry_sweep(Registry *registry, gint64 now)
 
     g_hash_table_iter_init(&sessions, registry->sessions);
     while (g_hash_table_iter_next(&sessions, NULL, (gpointer *)&session)) {
-        if (g_hash_table_contains(registry->connections, session->last_connection))
+        drop_ended_presences(session);
+        if (session->presences->len > 0)
             session->last_seen = now;
         else if (now - session->last_seen > (gint64)registry->policy->forget_after_seconds * G_USEC_PER_SEC)
             g_hash_table_iter_remove(&sessions);
@@ -65,9 +85,18 @@ void registry_sweep(Registry *registry, gint64 now)
 
 static void session_touch(Session *session, gconstpointer connection)
 {
-    session->last_connection = connection;
+    Presence *presence = g_hash_table_lookup(session->registry->connections, connection);
+
+    if (!presence) {
+        presence = g_rc_box_new(Presence);
+        presence->is_open = TRUE;
+        g_hash_table_insert(session->registry->connections, (gpointer)connection, presence);
+    }
+    if (!g_ptr_array_find(session->presences, presence, NULL)) {
+        drop_ended_presences(session);
+        g_ptr_array_add(session->presences, g_rc_box_acquire(presence));
+    }
     session->last_seen = g_get_monotonic_time();
-    g_hash_table_add(session->registry->connections, (gpointer)connection);
 }
 
 void session_open(Registry *registry, const Handle *handle, int protocol_version, Settings *settings,
@@ -75,8 +104,12 @@ void session_open(Registry *registry, const Handle *handle, int protocol_version
 {
     Session *session = g_new(Session, 1);
 
-    *session =
-        (Session){*handle, registry, protocol_version, settings, .at_opening = settings_copy(settings)};
+    *session = (Session){*handle,
+                         registry,
+                         protocol_version,
+                         settings,
+                         .at_opening = settings_copy(settings),
+                         .presences = g_ptr_array_new_with_free_func(g_rc_box_release)};
     session_touch(session, connection);
     g_hash_table_replace(registry->sessions, &session->handle, session);
 }
@@ -101,11 +134,9 @@ void session_close(Session *session)
 
 gboolean session_is_starting(const Session *session)
 {
-    for (const GList *each = session->operations.head; each; each = each->next) {
-        OperationPhase phase = ((const Operation *)each->data)->phase;
-        if (phase == OPERATION_CHECKING || phase == OPERATION_SENDING)
+    for (const GList *each = session->operations.head; each; each = each->next)
+        if (operation_is_starting(each->data))
             return TRUE;
-    }
     return FALSE;
 }
 
@@ -137,16 +168,26 @@ void operation_unref(Operation *operation)
     g_rc_box_release_full(operation, operation_clear);
 }
 
-/* One whose handle we translate stays: the server could not find it without us. */
-static void forget_oldest_operation(Session *session)
+gboolean operation_is_starting(const Operation *operation)
 {
-    for (const GList *each = session->operations.head; each; each = each->next) {
+    return operation->phase == OPERATION_CHECKING || operation->phase == OPERATION_SENDING;
+}
+
+static gboolean is_full(const Session *session)
+{
+    return session->operations.length >= MAX_OPERATIONS_PER_SESSION ||
+           session->result_bytes >= MAX_RESULT_BYTES_PER_SESSION;
+}
+
+/* One whose handle we translate stays: the server could not find it without us. */
+static void make_room(Session *session)
+{
+    for (const GList *each = session->operations.head; each && is_full(session);) {
         Operation *operation = each->data;
+        each = each->next;
         if (operation->phase != OPERATION_AT_SERVER ||
-            handle_equal(&operation->handle, &operation->server_handle)) {
+            handle_equal(&operation->handle, &operation->server_handle))
             operation_close(operation);
-            return;
-        }
     }
 }
 
@@ -156,15 +197,17 @@ void operation_register(Operation *operation, Session *session, const Handle *ha
 
     if (namesake)
         operation_close(namesake);
-    if (session->operations.length >= MAX_OPERATIONS_PER_SESSION)
-        forget_oldest_operation(session);
+    make_room(session);
+    for (guint i = 0; operation->result && i < operation->result->cells->len; i++)
+        operation->result_bytes += sizeof(char *) + strlen(g_ptr_array_index(operation->result->cells, i));
+    session->result_bytes += operation->result_bytes;
     operation->handle = *handle;
     operation->session = session;
     g_queue_push_tail(&session->operations, operation_ref(operation));
     g_hash_table_insert(session->registry->operations, &operation->handle, operation);
 }
 
-Operation *operation_find(Registry *registry, const Message *request, Value *holder)
+Operation *operation_find(Registry *registry, const Message *request, gconstpointer connection, Value *holder)
 {
     if (g_hash_table_size(registry->operations) == 0)
         return NULL;
@@ -176,8 +219,10 @@ Operation *operation_find(Registry *registry, const Message *request, Value *hol
         Operation *operation = handle_read(request, *holder, &handle)
                                    ? g_hash_table_lookup(registry->operations, &handle)
                                    : NULL;
-        if (operation)
+        if (operation) {
+            session_touch(operation->session, connection);
             return operation;
+        }
     }
     return NULL;
 }
@@ -188,6 +233,7 @@ void operation_close(Operation *operation)
 
     if (operation->phase == OPERATION_CHECKING)
         operation->phase = OPERATION_CANCELED;
+    session->result_bytes -= operation->result_bytes;
     g_queue_remove(&session->operations, operation);
     g_hash_table_remove(session->registry->operations, &operation->handle);
     operation_unref(operation);

@@ -4,8 +4,9 @@
 #include "session/settings.h"
 #include "wire/hs2.h"
 
-/* For clients that never close their statements: past this, the oldest are forgotten. */
+/* For clients that never close their statements: past either, the oldest are forgotten. */
 #define MAX_OPERATIONS_PER_SESSION 1000
+#define MAX_RESULT_BYTES_PER_SESSION ((gsize)32 * 1024 * 1024)
 
 typedef struct {
     const Settings *defaults;
@@ -17,7 +18,7 @@ typedef struct {
     const Policy *policy;
     GHashTable *sessions;
     GHashTable *operations;
-    GHashTable *connections; /* those that are open and have used a session */
+    GHashTable *connections; /* to a Presence, for those that are open and have used a session */
 } Registry;
 
 typedef struct {
@@ -27,7 +28,8 @@ typedef struct {
     Settings *settings;
     Settings *at_opening; /* what RESET goes back to */
     GQueue operations;    /* oldest first */
-    gconstpointer last_connection;
+    gsize result_bytes;
+    GPtrArray *presences; /* of the connections that have used it */
     gint64 last_seen;
 } Session;
 
@@ -47,6 +49,7 @@ typedef struct {
     Session *session; /* NULL until it is registered, and once it is closed */
     OperationPhase phase;
     Table *result;
+    gsize result_bytes;
     guint rows_fetched;
     GPtrArray *log_lines;
     gboolean log_lines_fetched;
@@ -57,7 +60,7 @@ typedef struct {
 Registry *registry_new(const Policy *policy);
 void registry_free(Registry *registry);
 void registry_connection_closed(Registry *registry, gconstpointer connection);
-/* Forgets the sessions that were never closed, and whose last connection is long gone. */
+/* Forgets the sessions that were never closed, and whose connections are all long gone. */
 void registry_sweep(Registry *registry, gint64 now);
 
 /* Takes over the settings. */
@@ -75,7 +78,9 @@ void operation_unref(Operation *operation);
 /* Takes a reference of its own. */
 void operation_register(Operation *operation, Session *session, const Handle *handle);
 /* The operation that a request names, in whichever field, or NULL. */
-Operation *operation_find(Registry *registry, const Message *request, Value *holder);
+Operation *operation_find(Registry *registry, const Message *request, gconstpointer connection,
+                          Value *holder);
+gboolean operation_is_starting(const Operation *operation);
 void operation_close(Operation *operation);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Operation, operation_unref)

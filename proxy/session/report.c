@@ -4,6 +4,8 @@
 
 /* As the server's own lines start. */
 #define LOG_PREFIX "INFO  : unskew: "
+/* A row costs far more than a line. The last one takes all the rest. */
+#define MAX_SQL_ROWS 10000
 
 static void add_row(Table *table, const char *kind, guint line, const char *code, const char *text)
 {
@@ -33,7 +35,7 @@ Table *report_table(const UnskewResult *result)
     add_note_rows(table, "skipped", result->skipped);
     add_note_rows(table, "caveat", result->caveats);
     if (result->status == UNSKEW_REWRITTEN) {
-        g_auto(GStrv) lines = g_strsplit(result->sql->str, "\n", -1);
+        g_auto(GStrv) lines = g_strsplit(result->sql->str, "\n", MAX_SQL_ROWS);
         for (guint i = 0; lines[i]; i++)
             add_row(table, "sql", i + 1, "", lines[i]);
     }

@@ -10,7 +10,6 @@ typedef struct {
     UnskewResult *result;
     Operation *operation;
     gboolean is_async;
-    gboolean sent_rewrite;
     gboolean answered; /* with a handle of ours */
 } Statement;
 
@@ -29,7 +28,6 @@ static void report(Link *link, Statement *statement, Outcome outcome, const char
     g_autofree char *summary = report_summary(statement->result);
 
     link_log(link, G_LOG_LEVEL_MESSAGE, code, "%s", summary);
-    g_ptr_array_set_size(statement->operation->log_lines, 0);
     report_log_lines(statement->operation->log_lines, statement->result, outcome, why);
 }
 
@@ -46,7 +44,6 @@ static void fail(Link *link, Statement *statement, Hs2Status *error)
 
 static void send_original(Link *link, Statement *statement)
 {
-    statement->sent_rewrite = FALSE;
     statement->operation->phase = OPERATION_SENDING;
     link_call(link, statement->original, on_sent, statement);
 }
@@ -68,19 +65,8 @@ static void send_rewrite(Link *link, Statement *statement)
 
     hs2_set_sql(execute, (Text){statement->result->sql->str, statement->result->sql->len});
     report(link, statement, OUTCOME_AS_ANALYSED, "rewritten", NULL);
-    statement->sent_rewrite = TRUE;
     statement->operation->phase = OPERATION_SENDING;
     link_call(link, execute, on_sent, statement);
-}
-
-/*
- * Only an error in the reply to an asynchronous call proves it: no code, state or wording does.
- * EXPLAIN ANALYZE runs its query before even that reply.
- */
-static gboolean nothing_ran(const Statement *statement, const Hs2ExecuteResponse *response)
-{
-    return statement->is_async && statement->result->explain_length == 0 && response &&
-           hs2_failed(response->status) && !response->__isset_operation;
 }
 
 static void register_operation(Link *link, Statement *statement, const Handle *handle)
@@ -91,6 +77,10 @@ static void register_operation(Link *link, Statement *statement, const Handle *h
         operation_register(statement->operation, session, handle);
 }
 
+/*
+ * No error here proves that nothing ran, not even in reply to an asynchronous call: Spark can be set to
+ * run those at once. So every error goes to the client, and nothing more is sent.
+ */
 static void on_sent(Link *link, const Message *reply, gpointer data)
 {
     Statement *statement = data;
@@ -103,10 +93,6 @@ static void on_sent(Link *link, const Message *reply, gpointer data)
             hs2_error_new(
                 SQL_STATE_CONNECTION_LOST,
                 "the connection to the server was lost; the statement may have run, and was not sent again"));
-        return;
-    }
-    if (statement->sent_rewrite && nothing_ran(statement, response)) {
-        fall_back(link, statement, CHECK_REJECTED);
         return;
     }
 

@@ -3,8 +3,9 @@
 #include "wire/link_state.h"
 
 typedef struct {
-    LinkReplyFunc done; /* NULL: the client's own call, whose reply streams to it */
+    LinkReplyFunc done; /* NULL: the reply streams to the client */
     gpointer data;
+    gboolean is_request; /* the client's own, however its reply is taken */
 } Call;
 
 typedef struct {
@@ -24,7 +25,7 @@ void link_call(Link *link, const Message *call, LinkReplyFunc done, gpointer dat
     g_assert(link->state == LINK_CALLS);
 
     Call *sent = g_new(Call, 1);
-    *sent = (Call){done, data};
+    *sent = (Call){done, data, call == link->request};
     g_queue_push_tail(&link->calls, sent);
     message_write(call, link->server.reader.framed, link->server.out);
     link_wake(link);
@@ -136,7 +137,11 @@ static gboolean collect_reply(Link *link)
     if (close_if_too_large(link, &link->server) || status == READ_MORE)
         return FALSE;
     if (status != READ_DONE) {
-        link_close(link, "server-garbage", "the server's reply is not a Thrift message");
+        link_close(link, "server-garbage",
+                   link->server.reader.framed
+                       ? "the server's reply is not a Thrift message"
+                       : "the server's reply is not a Thrift message; it may expect SASL, which this "
+                         "client does not use");
         return FALSE;
     }
 
@@ -207,6 +212,18 @@ static void end_with_server(Link *link)
         link_close(link, link->client.ended ? NULL : "server-closed", "the server closed an idle connection");
 }
 
+/* A client that waits for an answer may only have shut its sending side. */
+static void end_with_client(Link *link)
+{
+    const Call *oldest = g_queue_peek_head(&link->calls);
+
+    if (!link->request)
+        link_close(link, only_relaying(link) ? NULL : "client-vanished",
+                   "the client left while its statement was starting");
+    else if (link->calls.length == 1 && oldest->is_request && g_queue_is_empty(&link->waits))
+        link_pass_on_end(link);
+}
+
 void link_advance_calls(Link *link)
 {
     gboolean moved = TRUE;
@@ -216,17 +233,10 @@ void link_advance_calls(Link *link)
     if (link->state != LINK_CALLS)
         return;
 
-    if (link->server.ended) {
+    if (link->server.ended)
         end_with_server(link);
-        return;
-    }
-    /* What a client started before it left runs on, as it would without a proxy. */
-    if (!link->client.ended || client_is_mid_message(link) || !only_relaying(link))
-        return;
-    if (link->request)
-        link_pass_on_end(link);
-    else
-        link_close(link, NULL, NULL);
+    else if (link->client.ended && !client_is_mid_message(link))
+        end_with_client(link);
 }
 
 void link_advance_refusal(Link *link)

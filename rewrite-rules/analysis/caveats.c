@@ -42,7 +42,9 @@ static gboolean precedes_joins(const Node *node)
     const Node *select = node_ancestor(node, NODE_SELECT);
     const Block *block = select ? select->binding : NULL;
 
-    if (!block || block->sources->len != 1 || block_source(block, 0)->definition || block->outer)
+    if (!block || block->sources->len != 1 || block->outer || block->has_subquery)
+        return FALSE;
+    if (block_source(block, 0)->definition || block_source(block, 0)->names_later_cte)
         return FALSE;
     /* The clauses of a whole union are parsed into its last SELECT. */
     return node->kind != NODE_LIMIT || select->parent->kind != NODE_SET_OPERATION;

@@ -13,7 +13,9 @@ static const Function functions[] = {
     {"abs", F_REPEATABLE | F_STRICT_IN_FIRST},
     {"add_months", F_REPEATABLE | F_STRICT_IN_FIRST},
     {"any_value", F_ORDER_SENSITIVE},
+    {"approx_percentile", F_ORDER_SENSITIVE},
     {"array", F_REPEATABLE},
+    {"array_agg", F_ORDER_SENSITIVE},
     {"avg", F_ROUNDING},
     {"base64", F_REPEATABLE | F_STRICT_IN_FIRST},
     {"ceil", F_REPEATABLE | F_STRICT_IN_FIRST},
@@ -41,10 +43,13 @@ static const Function functions[] = {
     {"greatest", F_REPEATABLE},
     {"hash", F_REPEATABLE | F_TOTAL},
     {"hex", F_REPEATABLE | F_STRICT_IN_FIRST},
+    {"histogram_numeric", F_ORDER_SENSITIVE},
     {"if", F_REPEATABLE | F_TOTAL},
     {"instr", F_REPEATABLE | F_STRICT_IN_FIRST},
     {"isnotnull", F_REPEATABLE | F_TOTAL},
     {"isnull", F_REPEATABLE | F_TOTAL},
+    {"java_method", F_RANDOM},
+    {"kurtosis", F_ROUNDING},
     {"lag", F_ORDER_SENSITIVE},
     {"last", F_ORDER_SENSITIVE},
     {"last_value", F_ORDER_SENSITIVE},
@@ -52,6 +57,7 @@ static const Function functions[] = {
     {"lead", F_ORDER_SENSITIVE},
     {"least", F_REPEATABLE},
     {"length", F_REPEATABLE | F_STRICT_IN_FIRST | F_TOTAL},
+    {"listagg", F_ORDER_SENSITIVE},
     {"lower", F_REPEATABLE | F_STRICT_IN_FIRST | F_TOTAL},
     {"lpad", F_REPEATABLE | F_STRICT_IN_FIRST},
     {"ltrim", F_REPEATABLE | F_STRICT_IN_FIRST | F_TOTAL},
@@ -59,11 +65,14 @@ static const Function functions[] = {
     {"max", F_REPEATABLE},
     {"max_by", F_ORDER_SENSITIVE},
     {"md5", F_REPEATABLE | F_STRICT_IN_FIRST | F_TOTAL},
+    {"mean", F_ROUNDING},
     {"min", F_REPEATABLE},
     {"min_by", F_ORDER_SENSITIVE},
+    {"mode", F_ORDER_SENSITIVE},
     {"monotonically_increasing_id", F_RANDOM},
     {"month", F_REPEATABLE | F_STRICT_IN_FIRST},
     {"named_struct", F_REPEATABLE},
+    {"nth_value", F_ORDER_SENSITIVE},
     {"ntile", F_ORDER_SENSITIVE},
     {"nullif", F_REPEATABLE | F_STRICT_IN_FIRST | F_TOTAL},
     {"nvl", F_REPEATABLE | F_TOTAL},
@@ -72,17 +81,29 @@ static const Function functions[] = {
     {"rand", F_RANDOM},
     {"randn", F_RANDOM},
     {"random", F_RANDOM},
+    {"reflect", F_RANDOM},
     {"regexp_extract", F_REPEATABLE | F_STRICT_IN_FIRST},
     {"regexp_replace", F_REPEATABLE | F_STRICT_IN_FIRST},
+    {"regr_avgx", F_ROUNDING},
+    {"regr_avgy", F_ROUNDING},
+    {"regr_intercept", F_ROUNDING},
+    {"regr_r2", F_ROUNDING},
+    {"regr_slope", F_ROUNDING},
+    {"regr_sxx", F_ROUNDING},
+    {"regr_sxy", F_ROUNDING},
+    {"regr_syy", F_ROUNDING},
     {"replace", F_REPEATABLE | F_STRICT_IN_FIRST},
     {"reverse", F_REPEATABLE | F_STRICT_IN_FIRST | F_TOTAL},
     {"round", F_REPEATABLE | F_STRICT_IN_FIRST},
     {"row_number", F_ORDER_SENSITIVE},
+    {"row_sequence", F_RANDOM},
     {"rpad", F_REPEATABLE | F_STRICT_IN_FIRST},
     {"rtrim", F_REPEATABLE | F_STRICT_IN_FIRST | F_TOTAL},
     {"sha1", F_REPEATABLE | F_STRICT_IN_FIRST},
     {"sha2", F_REPEATABLE | F_STRICT_IN_FIRST},
+    {"shuffle", F_RANDOM},
     {"size", F_REPEATABLE},
+    {"skewness", F_ROUNDING},
     {"spark_partition_id", F_RANDOM},
     {"split", F_REPEATABLE | F_STRICT_IN_FIRST},
     {"std", F_ROUNDING},
@@ -98,6 +119,8 @@ static const Function functions[] = {
     {"to_date", F_REPEATABLE | F_STRICT_IN_FIRST},
     {"translate", F_REPEATABLE | F_STRICT_IN_FIRST},
     {"trim", F_REPEATABLE | F_STRICT_IN_FIRST | F_TOTAL},
+    {"try_avg", F_ROUNDING},
+    {"try_sum", F_ROUNDING},
     {"ucase", F_REPEATABLE | F_STRICT_IN_FIRST | F_TOTAL},
     {"unhex", F_REPEATABLE | F_STRICT_IN_FIRST},
     {"upper", F_REPEATABLE | F_STRICT_IN_FIRST | F_TOTAL},
@@ -160,6 +183,14 @@ const Node *find_fallible(const Tree *tree, const Node *expression)
 {
     FOR_SUBTREE (node, expression)
         if (!is_total(tree, node))
+            return node;
+    return NULL;
+}
+
+const Node *find_unrepeatable(const Tree *tree, const Node *expression)
+{
+    FOR_SUBTREE (node, expression)
+        if (node->kind == NODE_CALL && !(function_traits(tree, node) & F_REPEATABLE))
             return node;
     return NULL;
 }

@@ -17,3 +17,5 @@ FunctionTraits function_traits(const Tree *tree, const Node *call);
 gboolean is_call_of(const Tree *tree, const Node *node, const char *function);
 /* The first part of an expression that is not known to be repeatable and free of errors, or NULL. */
 const Node *find_fallible(const Tree *tree, const Node *expression);
+/* The first call that is not known to be repeatable, or NULL. The expression may be NULL. */
+const Node *find_unrepeatable(const Tree *tree, const Node *expression);

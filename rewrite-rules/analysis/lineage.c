@@ -51,14 +51,16 @@ static GPtrArray *defining_items(Trace *trace, const Source *source, const char 
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     guint position = 0;
 
-    if (++trace->steps > MAX_STEPS || node_child(source->definition, NODE_NAME_LIST))
+    if (++trace->steps > MAX_STEPS || node_child(source->definition, NODE_NAME_LIST) ||
+        !tree_spend(trace->tree, 1))
         return NULL;
     add_branches(node_child(source->definition, NODE_QUERY), branches);
+    tree_spend(trace->tree, branches->len);
 
     for (guint i = 0; i < branches->len; i++) {
         gboolean has_star = FALSE;
         g_autoptr(GPtrArray) items = select_items(g_ptr_array_index(branches, i), &has_star);
-        if (items->len == 0 || (has_star && branches->len > 1))
+        if (!tree_spend(trace->tree, items->len) || items->len == 0 || (has_star && branches->len > 1))
             return NULL;
         if (i > 0 || g_ptr_array_find_with_equal_func(items, name, has_label, &position)) {
             if (position >= items->len)
@@ -85,10 +87,10 @@ static const Source *maker_of_item(Trace *trace, const Node *item, const char *n
     const Source *maker = NULL;
 
     /* Grouping folds the NULLs into few rows. */
-    if (node_child(block->select, NODE_GROUP_BY) || node_child(block->select, NODE_DISTINCT))
+    if (block->is_grouped)
         return NULL;
-    if (item->child->kind == NODE_STAR && block->sources->len == 1)
-        return find_maker(trace, block_source(block, 0), name, 1);
+    if (item->child->kind == NODE_STAR && star_source(item->child))
+        return find_maker(trace, star_source(item->child), name, block->sources->len);
 
     nulls_strict_columns(trace->tree, item->child, columns);
     for (guint i = 0; i < columns->len && !maker; i++) {
@@ -103,8 +105,12 @@ static const Source *maker_inside(Trace *trace, const Source *source, const char
 {
     g_autoptr(GPtrArray) items = source->definition ? defining_items(trace, source, name) : NULL;
     const Source *maker = NULL;
+    guint stars = 0;
 
-    for (guint i = 0; items && i < items->len && !maker; i++)
+    for (guint i = 0; items && i < items->len; i++)
+        stars += ((const Node *)g_ptr_array_index(items, i))->child->kind == NODE_STAR;
+    /* Of several stars, only a schema tells which one has the column. */
+    for (guint i = 0; items && i < items->len && stars <= 1 && !maker; i++)
         maker = maker_of_item(trace, g_ptr_array_index(items, i), name);
     return maker;
 }
@@ -116,7 +122,7 @@ static const Source *find_maker(Trace *trace, const Source *source, const char *
     const Source *maker = maker_inside(trace, source, name);
     const char *null_column = name;
 
-    for (guint i = source->index; i < before; i++) {
+    for (guint i = source->index; i < before && tree_spend(trace->tree, 1); i++) {
         const Source *join = block_source(block, i);
         gboolean pads = join->kind == JOIN_FULL || join->kind == (join == source ? JOIN_LEFT : JOIN_RIGHT);
         gboolean filters = join->kind == JOIN_INNER || join->kind == JOIN_SEMI;
@@ -142,15 +148,21 @@ static gboolean is_repeatable(Trace *trace, const Source *source, const char *na
 
 static gboolean is_repeatable_in_any_source(Trace *trace, const Block *block, const char *name)
 {
-    const Node *from = node_child(block->select, NODE_FROM);
-
-    if (!from || block->outer)
+    if (!block->from || block->outer || !tree_spend(trace->tree, block->sources->len))
         return FALSE;
-    FOR_CHILDREN (join, from)
+    FOR_CHILDREN (join, block->from)
         if (join->kind != NODE_JOIN || node_child(join, NODE_LATERAL_VIEW) ||
             !is_repeatable(trace, join->binding, name))
             return FALSE;
     return TRUE;
+}
+
+/* Spark lets a select item read the alias of an earlier one. */
+static gboolean may_read_alias(const Block *block, const Node *column)
+{
+    const Node *item = g_hash_table_lookup(block->items_by_label, column_name(column));
+
+    return column->first == column->last && item && item->name && item->last < column->first;
 }
 
 static gboolean part_is_repeatable(Trace *trace, const Node *node, const Block *block, const char *name)
@@ -164,6 +176,8 @@ static gboolean part_is_repeatable(Trace *trace, const Node *node, const Block *
     case NODE_STAR:
         return node->parent->kind == NODE_ITEM && is_repeatable_in_any_source(trace, block, name);
     case NODE_COLUMN:
+        if (may_read_alias(block, node))
+            return FALSE;
         if (column_source(node))
             return is_repeatable(trace, column_source(node), column_name(node));
         return node->first == node->last && is_repeatable_in_any_source(trace, block, column_name(node));
@@ -174,14 +188,14 @@ static gboolean part_is_repeatable(Trace *trace, const Node *node, const Block *
 
 static gboolean is_repeatable(Trace *trace, const Source *source, const char *name)
 {
-    if (!source->definition)
-        return TRUE;
+    if (!source->definition || source->names_later_cte)
+        return !source->names_later_cte;
 
     g_autoptr(GPtrArray) items = defining_items(trace, source, name);
     for (guint i = 0; items && i < items->len; i++) {
         const Node *item = g_ptr_array_index(items, i);
         FOR_SUBTREE (node, item)
-            if (!part_is_repeatable(trace, node, item->parent->binding, name))
+            if (!tree_spend(trace->tree, 1) || !part_is_repeatable(trace, node, item->parent->binding, name))
                 return FALSE;
     }
     return items != NULL;

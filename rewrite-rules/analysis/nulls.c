@@ -6,6 +6,8 @@ void nulls_strict_columns(const Tree *tree, const Node *expression, GPtrArray *c
 {
     FunctionTraits traits = 0;
 
+    if (!tree_spend(tree, 1))
+        return;
     switch (expression->kind) {
     case NODE_COLUMN:
         g_ptr_array_add(columns, (gpointer)expression);
@@ -44,7 +46,7 @@ static gboolean is_null_with(const Tree *tree, const Node *expression, const Sou
 
 gboolean nulls_rejects(const Tree *tree, const Node *condition, const Source *source, const char *name)
 {
-    if (!condition)
+    if (!condition || !tree_spend(tree, 1))
         return FALSE;
 
     condition = node_without_parens(condition);

@@ -25,8 +25,10 @@ static gboolean is_spreading(const Tree *tree, const Node *operand)
 /* Whether a term of ON that is no key already drops the column's NULLs before the shuffle. */
 static gboolean is_filtered(const Search *search, const Source *join, const Node *column)
 {
-    g_autoptr(GPtrArray) terms = condition_terms(join->on);
+    if (!tree_spend(search->tree, node_token_count(join->on)))
+        return FALSE;
 
+    g_autoptr(GPtrArray) terms = condition_terms(join->on);
     for (guint i = 0; i < terms->len; i++) {
         const Node *term = g_ptr_array_index(terms, i);
         if (term->kind == NODE_IS_NOT_NULL &&
@@ -110,6 +112,14 @@ static void search_side(Search *search, const Source *join, const GArray *keys, 
         g_array_append_val(search->risks, worst);
 }
 
+static gboolean is_under_or(const Node *term)
+{
+    do
+        term = term->parent;
+    while (term->kind == NODE_PARENS || term->kind == NODE_AND);
+    return term->kind == NODE_OR;
+}
+
 /* For a join with no key that we can see. */
 static void search_obscured(Search *search, const Source *join, gboolean follows_outer_join)
 {
@@ -118,8 +128,7 @@ static void search_obscured(Search *search, const Source *join, gboolean follows
     for (const Node *node = join->on; node && !risk.column; node = node_walk(node, join->on)) {
         if (node->kind == NODE_COLUMN && !column_source(node)) {
             risk.column = node;
-        } else if (node->parent->kind == NODE_OR &&
-                   key_from_term(join, node_without_parens(node), &risk.key)) {
+        } else if (is_under_or(node) && key_from_term(join, node, &risk.key)) {
             Risk hidden = risk;
             if (find_null_key(search, &hidden) && hidden.maker) {
                 hidden.kind = RISK_UNDER_OR;

@@ -10,6 +10,11 @@ Source *column_source(const Node *column)
     return ((const Binding *)column->binding)->source;
 }
 
+const Source *star_source(const Node *star)
+{
+    return star->binding;
+}
+
 const char *column_name(const Node *column)
 {
     return ((const Binding *)column->binding)->name;
@@ -39,23 +44,40 @@ static void block_free(gpointer data)
 
     g_ptr_array_unref(block->sources);
     g_hash_table_unref(block->sources_by_name);
+    g_hash_table_unref(block->items_by_label);
+    g_hash_table_unref(block->repeated_labels);
     g_free(block);
 }
 
-/* A CTE sees those before it, and the query that owns them sees them all. */
-static const Node *find_cte(Scopes *scopes, const Node *table)
+static void add_ctes(Scopes *scopes, const Node *query)
 {
+    if (query->child->kind != NODE_CTE)
+        return;
+
+    GHashTable *ctes = g_hash_table_new(NULL, NULL);
+    g_hash_table_insert(scopes->ctes, (gpointer)query, ctes);
+    for (Node *cte = query->child; cte->kind == NODE_CTE; cte = cte->next)
+        g_hash_table_insert(ctes, intern(scopes, cte->name), cte);
+}
+
+/* A CTE sees those before it, and the query that owns them sees them all. */
+static void find_cte(Scopes *scopes, Source *source)
+{
+    const Node *table = source->table;
+
     if (table->first[1].kind == TOKEN_DOT)
-        return NULL;
+        return;
 
     const char *name = intern(scopes, table->first);
-    for (const Node *query = node_ancestor(table, NODE_QUERY); query;
-         query = node_ancestor(query, NODE_QUERY))
-        for (const Node *cte = query->child; cte->kind == NODE_CTE && !node_contains(cte, table);
-             cte = cte->next)
-            if (cte->binding == name)
-                return cte;
-    return NULL;
+    for (const Node *query = node_ancestor(table, NODE_QUERY); query && !source->definition;
+         query = node_ancestor(query, NODE_QUERY)) {
+        GHashTable *ctes = g_hash_table_lookup(scopes->ctes, query);
+        const Node *cte = ctes ? g_hash_table_lookup(ctes, name) : NULL;
+        if (cte && cte->last < table->first)
+            source->definition = cte;
+        else if (cte && cte->first > table->first)
+            source->names_later_cte = TRUE;
+    }
 }
 
 static void add_source(Scopes *scopes, Block *block, Node *join)
@@ -71,9 +93,11 @@ static void add_source(Scopes *scopes, Block *block, Node *join)
         .join = join,
         .table = table,
         .on = on ? on->child : NULL,
-        .definition = table->kind == NODE_DERIVED ? table : find_cte(scopes, table),
+        .definition = table->kind == NODE_DERIVED ? table : NULL,
         .columns = g_ptr_array_new(),
     };
+    if (!source->definition)
+        find_cte(scopes, source);
     join->binding = source;
     g_ptr_array_add(block->sources, source);
     if (table->name) {
@@ -120,7 +144,11 @@ static void add_block(Scopes *scopes, Node *select)
         .outer = outer_block(select),
         .sources = g_ptr_array_new_with_free_func(source_free),
         .sources_by_name = g_hash_table_new(NULL, NULL),
+        .items_by_label = g_hash_table_new(NULL, NULL),
+        .repeated_labels = g_hash_table_new(NULL, NULL),
+        .from = from,
         .where = where ? where->child : NULL,
+        .is_grouped = node_child(select, NODE_GROUP_BY) || node_child(select, NODE_DISTINCT),
         .labels = label_use(select),
     };
     select->binding = block;
@@ -139,18 +167,14 @@ static void mark_unresolved(Block *block, const Node *node)
 /* ORDER BY name means the output column of that name, on every engine. */
 static gboolean orders_by_label(const Block *block, const Node *column)
 {
-    guint matches = 0;
-
-    if (column->parent->kind != NODE_ORDERING || column->parent->parent != block->select)
-        return FALSE;
-    FOR_CHILDREN (item, block->select)
-        matches += item->kind == NODE_ITEM && item_label(item) == column_name(column);
-    return matches == 1;
+    return column->parent->kind == NODE_ORDERING && column->parent->parent == block->select &&
+           g_hash_table_contains(block->items_by_label, column_name(column)) &&
+           !g_hash_table_contains(block->repeated_labels, column_name(column));
 }
 
 static gboolean has_one_plain_source(const Block *block)
 {
-    const Node *from = node_child(block->select, NODE_FROM);
+    const Node *from = block->from;
 
     return from && !from->child->next && !from->child->child->next && !block->outer;
 }
@@ -186,7 +210,9 @@ static void bind_column(Scopes *scopes, Node *column)
     if (!block)
         return;
 
-    if (column->first != column->last) {
+    if (node_ancestor(column, NODE_QUERY)->first > block->select->first) {
+        source = NULL; /* in an inner (SELECT ...) ORDER BY */
+    } else if (column->first != column->last) {
         source = resolve_qualified(scopes, block, column);
     } else if (orders_by_label(block, column)) {
         block->labels = MAX(block->labels, LABELS_BARE);
@@ -219,27 +245,54 @@ static void mark_ordered_from_outside(const Node *ordering)
         mark_unresolved(select->binding, ordering);
 }
 
+static void bind_item(Scopes *scopes, Node *item)
+{
+    const Block *block = item->parent->binding;
+
+    if (!item->name && item->child->kind != NODE_COLUMN)
+        return;
+    item->binding = intern(scopes, item->name ? item->name : item->child->last);
+    if (g_hash_table_contains(block->items_by_label, item->binding))
+        g_hash_table_add(block->repeated_labels, item->binding);
+    else
+        g_hash_table_insert(block->items_by_label, item->binding, item);
+}
+
+static void bind_star(Scopes *scopes, Node *star)
+{
+    Block *block = enclosing_block(star);
+    gboolean is_qualified = star->first != star->last;
+
+    if (block && is_qualified)
+        star->binding = g_hash_table_lookup(block->sources_by_name, intern(scopes, star->first));
+    else if (block && block->sources->len == 1)
+        star->binding = block_source(block, 0);
+    /* t.* in a subquery may be a table of any block around it. */
+    for (; block; block = is_qualified ? block->outer : NULL)
+        mark_unresolved(block, star);
+}
+
 static void visit(Scopes *scopes, Node *node)
 {
     switch (node->kind) {
-    case NODE_CTE:
-        node->binding = intern(scopes, node->name);
+    case NODE_QUERY:
+        add_ctes(scopes, node);
+        break;
+    case NODE_SUBQUERY:
+        if (enclosing_block(node))
+            enclosing_block(node)->has_subquery = TRUE;
         break;
     case NODE_SELECT:
         add_block(scopes, node);
         break;
     case NODE_ITEM:
-        if (node->name || node->child->kind == NODE_COLUMN)
-            node->binding = intern(scopes, node->name ? node->name : node->child->last);
+        bind_item(scopes, node);
         break;
     case NODE_COLUMN:
         bind_column(scopes, node);
         break;
     case NODE_STAR:
-        /* t.* in a subquery may be a table of any block around it. */
-        for (Block *block = enclosing_block(node); block;
-             block = node->first == node->last ? NULL : block->outer)
-            mark_unresolved(block, node);
+        bind_star(scopes, node);
         break;
     case NODE_USING:
     case NODE_LATERAL_VIEW:
@@ -258,8 +311,10 @@ Scopes *scopes_new(const Tree *tree)
 {
     Scopes *scopes = g_new(Scopes, 1);
 
-    *scopes = (Scopes){tree, g_ptr_array_new_with_free_func(block_free),
-                       g_ptr_array_new_with_free_func(g_free), g_string_chunk_new(1024)};
+    *scopes =
+        (Scopes){tree, g_ptr_array_new_with_free_func(block_free), g_ptr_array_new_with_free_func(g_free),
+                 g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
+                 g_string_chunk_new(1024)};
     FOR_SUBTREE (node, tree->root)
         visit(scopes, node);
     return scopes;
@@ -269,6 +324,7 @@ void scopes_free(Scopes *scopes)
 {
     g_ptr_array_unref(scopes->blocks);
     g_ptr_array_unref(scopes->bindings);
+    g_hash_table_unref(scopes->ctes);
     g_string_chunk_free(scopes->names);
     g_free(scopes);
 }

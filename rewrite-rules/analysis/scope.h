@@ -12,10 +12,11 @@ typedef struct {
     JoinKind kind;
     const Node *join;
     const Node *table;
-    const Node *on;         /* the condition, or NULL */
-    const Node *definition; /* the DERIVED or CTE node, or NULL for a stored table or view */
-    GPtrArray *columns;     /* of COLUMN nodes: every mention in the block, in order */
-    gboolean is_correlated; /* a subquery in an expression mentions it too */
+    const Node *on;           /* the condition, or NULL */
+    const Node *definition;   /* the DERIVED or CTE node, or NULL for a stored table or view */
+    GPtrArray *columns;       /* of COLUMN nodes: every mention in the block, in order */
+    gboolean names_later_cte; /* Hive reads that CTE, and Spark a table */
+    gboolean is_correlated;   /* a subquery in an expression mentions it too */
 } Source;
 
 /* What can be seen of a block's output labels. */
@@ -30,7 +31,12 @@ struct Block {
     Block *outer; /* the block whose tables a correlated subquery can see */
     GPtrArray *sources;
     GHashTable *sources_by_name;
-    const Node *where; /* the condition, or NULL */
+    GHashTable *items_by_label; /* the first of each */
+    GHashTable *repeated_labels;
+    const Node *from;
+    const Node *where;     /* the condition, or NULL */
+    gboolean is_grouped;   /* DISTINCT too */
+    gboolean has_subquery; /* in an expression */
     LabelUse labels;
     /* The first thing that may read any table's columns without naming it: id, *, USING, LATERAL VIEW. */
     const Node *unresolved;
@@ -40,6 +46,7 @@ typedef struct {
     const Tree *tree;
     GPtrArray *blocks; /* outer ones first */
     GPtrArray *bindings;
+    GHashTable *ctes; /* from a QUERY to its CTEs by name */
     GStringChunk *names;
 } Scopes;
 
@@ -48,6 +55,8 @@ void scopes_free(Scopes *scopes);
 
 /* NULL if the column cannot be placed in a table of its own block without a schema. */
 Source *column_source(const Node *column);
+/* The table of `t.*`, or the only table of `*`; otherwise NULL. */
+const Source *star_source(const Node *star);
 /* In lower case. Equal names are the same pointer. */
 const char *column_name(const Node *column);
 /* The same for a select item's alias or bare column; NULL for any other item. */

@@ -1,5 +1,7 @@
 #include "rules/derived_table.h"
 
+#define STEPS_PER_NAME 10
+
 typedef struct {
     const DerivedTable *table;
     Pass *pass;
@@ -24,12 +26,19 @@ static const Node *labelled_item(const Node *column)
 /* Hive numbers repeated labels, but not repeated aliases. */
 static gboolean alias_keeps_label(const Node *item, const Node *column)
 {
-    if (item->child != column || column_source(column)->block->labels != LABELS_BARE)
-        return FALSE;
-    FOR_CHILDREN (other, item->parent)
-        if (other != item && other->kind == NODE_ITEM && item_label(other) == item_label(item))
-            return FALSE;
-    return TRUE;
+    const Block *block = column_source(column)->block;
+
+    return item->child == column && block->labels == LABELS_BARE &&
+           !g_hash_table_contains(block->repeated_labels, item_label(item));
+}
+
+/* Spark spells out a named window in the label of an item that uses it. */
+static gboolean labels_through_window(const Node *column)
+{
+    const Node *window = node_ancestor(column, NODE_WINDOW);
+    const Block *block = column_source(column)->block;
+
+    return window && window->parent == block->select && block->labels != LABELS_UNUSED;
 }
 
 static gboolean must_keep_names(const Source *source)
@@ -37,7 +46,7 @@ static gboolean must_keep_names(const Source *source)
     for (guint i = 0; i < source->columns->len; i++) {
         const Node *column = g_ptr_array_index(source->columns, i);
         const Node *item = labelled_item(column);
-        if (item && !alias_keeps_label(item, column))
+        if (item ? !alias_keeps_label(item, column) : labels_through_window(column))
             return TRUE;
     }
     return FALSE;
@@ -109,7 +118,9 @@ static char *new_column_name(Emission *emission, const Node *column)
 
     g_strcanon(stem, G_CSET_a_2_z G_CSET_DIGITS, '_');
     char *name = g_strdup(stem);
-    for (guint number = 2; g_hash_table_contains(emission->taken_names, name); number++) {
+    for (guint number = 2; g_hash_table_contains(emission->taken_names, name) &&
+                           tree_spend(emission->pass->tree, STEPS_PER_NAME);
+         number++) {
         g_free(name);
         name = g_strdup_printf("%s_%u", stem, number);
     }
@@ -134,23 +145,34 @@ static void repoint(Emission *emission, const Node *column, const char *new_name
     edits_replace(emission->pass->edits, column->last->start, column->last->end, text->str);
 }
 
+/* Spark can be set to tell Kind from kind, so each spelling gets a new name of its own. */
+static char *export_key(const Emission *emission, const Node *column)
+{
+    const Token *name = column->last;
+
+    if (column_source(column) == emission->namesake)
+        return g_strdup(column_name(column));
+    return g_strndup(emission->pass->tree->text + name->start, name->end - name->start);
+}
+
 static void export_columns(Emission *emission, const Source *member)
 {
-    g_autoptr(GHashTable) exported = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) exported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     for (guint i = 0; i < member->columns->len; i++) {
         const Node *column = g_ptr_array_index(member->columns, i);
         if (!stays_outside(emission, column))
             continue;
 
-        const char *name = g_hash_table_lookup(exported, column_name(column));
+        g_autofree char *key = export_key(emission, column);
+        const char *name = g_hash_table_lookup(exported, key);
         if (!name) {
             g_string_append(emission->select_list, emission->select_list->len > 0 ? ", " : "");
             tree_append_text(emission->pass->tree, emission->select_list, column->first, column->last);
             name = member == emission->namesake ? column_name(column) : new_column_name(emission, column);
             if (member != emission->namesake)
                 g_string_append_printf(emission->select_list, " AS %s", name);
-            g_hash_table_insert(exported, (gpointer)column_name(column), (gpointer)name);
+            g_hash_table_insert(exported, g_steal_pointer(&key), (gpointer)name);
         }
         if (member != emission->namesake)
             repoint(emission, column, name);

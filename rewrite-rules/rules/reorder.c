@@ -17,9 +17,10 @@
  *   (5) We know every mention of b and c, since their columns get new names.
  *   (6) There is no hint. It could name a table that is no longer in the block.
  *   (7) The output labels stay as they are (derived_table.c).
+ *   (8) p, and any condition between the two, is repeatable. It now runs once for each c of a b.
  *
  * Worthwhile only if:
- *   (8) p has a key. Otherwise x is joined to every row of a.
+ *   (9) p has a key. Otherwise x is joined to every row of a.
  */
 #include "analysis/functions.h"
 #include "rules/derived_table.h"
@@ -27,9 +28,10 @@
 typedef struct {
     Pass *pass;
     const Block *block;
-    GPtrArray *groups;     /* of DerivedTable, by the index of each member */
-    guint scanned;         /* the joins before this index have been checked for (1) */
-    const Source *barrier; /* the last of them that nothing may move across */
+    GPtrArray *groups;          /* of DerivedTable, by the index of each member */
+    guint scanned;              /* the joins before this index have been checked for (1) and (8) */
+    const Source *barrier;      /* the last of them that nothing may move across */
+    const Source *unrepeatable; /* the last whose condition is not repeatable */
 } Planning;
 
 static gboolean has_hint(const Tree *tree)
@@ -47,29 +49,38 @@ static const Source *head_of(const Planning *planning, const Source *source)
     return group ? g_ptr_array_index(group->members, 0) : source;
 }
 
+static gboolean refuse_for(Pass *pass, const Risk *risk, const char *code, const Node *node, const char *why)
+{
+    g_autofree char *text = pass_quote(pass, node);
+
+    return pass_refuse(pass, risk, code, "%s on line %u %s", text, pass_line(pass, node), why);
+}
+
 static gboolean joins_allow(Planning *planning, const Risk *risk, const Source *head)
 {
     for (; planning->scanned < risk->join->index; planning->scanned++) {
         const Source *passed = block_source(planning->block, planning->scanned);
         if (passed->kind != JOIN_LEFT && passed->kind != JOIN_INNER)
             planning->barrier = passed;
+        if (find_unrepeatable(planning->pass->tree, passed->on))
+            planning->unrepeatable = passed;
     }
     if (risk->join->kind != JOIN_LEFT || head->kind != JOIN_LEFT)
         return pass_refuse(planning->pass, risk, "join-kind", "it needs two LEFT JOINs in one FROM");
     if (planning->barrier->index > head->index)
         return pass_refuse(planning->pass, risk, "join-kind", "the join on line %u is in the way",
                            pass_line(planning->pass, planning->barrier->join));
+    if (!tree_spend(planning->pass->tree,
+                    node_token_count(head->on) + node_token_count(planning->unrepeatable->on)))
+        return FALSE;
+    if (planning->unrepeatable->index >= head->index)
+        return refuse_for(planning->pass, risk, "not-repeatable",
+                          find_unrepeatable(planning->pass->tree, planning->unrepeatable->on),
+                          "would run more often, and may differ each time");
 
     g_autoptr(GArray) keys = join_keys(head);
     return keys->len > 0 || pass_refuse(planning->pass, risk, "no-key", "the join on line %u has no key",
                                         pass_line(planning->pass, head->join));
-}
-
-static gboolean refuse_for(Pass *pass, const Risk *risk, const char *code, const Node *node, const char *why)
-{
-    g_autofree char *text = pass_quote(pass, node);
-
-    return pass_refuse(pass, risk, code, "%s on line %u %s", text, pass_line(pass, node), why);
 }
 
 static gboolean condition_allows(const Planning *planning, const Risk *risk, const Source *head)
@@ -127,7 +138,7 @@ static guint reorder_block(Pass *pass, guint first, gboolean hinted)
 {
     const Block *block = g_array_index(pass->risks, Risk, first).join->block;
     g_autoptr(GPtrArray) groups = g_ptr_array_new();
-    Planning planning = {pass, block, groups, 1, block_source(block, 0)};
+    Planning planning = {pass, block, groups, 1, block_source(block, 0), block_source(block, 0)};
     guint next = first;
 
     g_ptr_array_set_size(groups, (gint)block->sources->len);

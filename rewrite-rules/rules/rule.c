@@ -62,6 +62,10 @@ void pass_record_change(Pass *pass, const Risk *risk, const char *format, ...)
 {
     va_list arguments;
 
+    if (!pass->changes) {
+        pass_refuse(pass, risk, "too-deep", "it has been applied as often as it may be");
+        return;
+    }
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);

@@ -15,7 +15,7 @@ typedef struct {
     const SourceMap *map;
     const char *rule; /* the name of the one that is running */
     Edits *edits;
-    GPtrArray *changes;   /* of UnskewNote */
+    GPtrArray *changes;   /* of UnskewNote; NULL if the rule has had all its passes, and may only refuse */
     GHashTable *refusals; /* from Risk to UnskewNote */
 } Pass;
 

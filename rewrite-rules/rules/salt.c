@@ -48,7 +48,8 @@ static void choose_keys(const Pass *pass, const Risk *risk, Salt *salt)
     for (guint i = 0; i < trail->len; i++) {
         const Node *column = g_ptr_array_index(trail, i);
         const Source *maker = lineage_null_maker(pass->tree, column, risk->join);
-        if (maker && maker->block == risk->join->block && g_hash_table_add(visited, (gpointer)maker))
+        if (maker && maker->block == risk->join->block && g_hash_table_add(visited, (gpointer)maker) &&
+            tree_spend(pass->tree, node_token_count(maker->on)))
             add_sought_columns(maker, column, trail);
     }
     for (guint i = trail->len - 1; i > 0; i--) {
@@ -65,6 +66,8 @@ static void choose_others(const Pass *pass, const Risk *risk, Salt *salt)
 
     for (guint i = first; i < end && !is_full(salt); i++) {
         const Source *source = block_source(risk->join->block, i);
+        if (!tree_spend(pass->tree, source->columns->len + 1))
+            return;
         if (source->kind == JOIN_SEMI || source->kind == JOIN_ANTI)
             continue;
         for (guint j = 0; j < source->columns->len && !is_full(salt); j++) {

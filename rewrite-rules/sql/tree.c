@@ -55,6 +55,12 @@ void tree_append_text(const Tree *tree, GString *out, const Token *first, const 
     }
 }
 
+gboolean tree_spend(const Tree *tree, gsize steps)
+{
+    *tree->steps_left -= MIN(steps, *tree->steps_left);
+    return *tree->steps_left > 0;
+}
+
 void node_append(Node *parent, Node *child)
 {
     child->parent = parent;
@@ -97,6 +103,11 @@ const Node *node_without_parens(const Node *node)
     while (node->kind == NODE_PARENS)
         node = node->child;
     return node;
+}
+
+gsize node_token_count(const Node *node)
+{
+    return node ? (gsize)(node->last - node->first) + 1 : 0;
 }
 
 gboolean node_contains(const Node *outer, const Node *inner)

@@ -98,6 +98,7 @@ typedef struct {
     gsize error_offset;
     GPtrArray *node_blocks;
     gsize nodes_left;
+    gsize *steps_left; /* borrowed; see tree_spend */
 } Tree;
 
 #define FOR_CHILDREN(each, node) for (Node *each = (node)->child; each; each = each->next)
@@ -111,11 +112,18 @@ Node *tree_new_node(Tree *tree, NodeKind kind, const Token *first);
 char *tree_name(const Tree *tree, const Token *token);
 void tree_append_text(const Tree *tree, GString *out, const Token *first, const Token *last);
 
+/*
+ * Pays for work that can grow faster than the text. Once this is FALSE, the caller may answer anything,
+ * since the statement will be left alone.
+ */
+gboolean tree_spend(const Tree *tree, gsize steps);
+
 void node_append(Node *parent, Node *child);
 Node *node_walk(const Node *node, const Node *root);
 Node *node_child(const Node *node, NodeKind kind);
 Node *node_ancestor(const Node *node, NodeKind kind);
 const Node *node_without_parens(const Node *node);
+gsize node_token_count(const Node *node);
 gboolean node_contains(const Node *outer, const Node *inner);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)

@@ -101,7 +101,7 @@ class ScriptedServer(Listener):
 
     def _answer(self, received):
         name, request = received.name, received.payload
-        if request is None:
+        if request is None or name == "GetLog":
             unknown = TApplicationException(TApplicationException.UNKNOWN_METHOD, "no such method")
             return wire.encode(name, TMessageType.EXCEPTION, received.sequence_id, unknown)
         response = getattr(t, f"T{name}Resp")(OK)

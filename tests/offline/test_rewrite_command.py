@@ -83,6 +83,11 @@ def test_a_wrong_command_line(args, hint):
         ("select a" + " = a" * 100_000, "nests more than 400"),
         ("select * from (" * 100_000, "nests more than 400"),
         ("select '" + "x" * (16 << 20) + "'", "longer than 16 MiB"),
+        (
+            "select t0.a from t t0"
+            + "".join(f" full join t t{n} on t0.k = t{n}.k" for n in range(1, 10_000)),
+            "too many joins",
+        ),
     ],
     ids=lambda text: text[:20],
 )
@@ -98,3 +103,13 @@ def test_a_long_chain_is_cured_to_its_end():
     assert result["skipped"] == []
     assert {change["line"] for change in result["changes"]} == set(range(3, 42))
     assert rewrite(result["sql"])["status"] == "unchanged"
+
+
+def test_a_rule_that_has_had_its_passes_refuses_only_its_own_joins():
+    joins = "".join(f"\nleft join t t{n + 1} on t{n}.parent = t{n + 1}.id" for n in range(15))
+    result = rewrite(f"select t15.id from t t0{joins}\nleft join u on t1.k <=> u.k", "--rules=reorder")
+    assert [(note["line"], note["code"]) for note in result["skipped"]] == [
+        (15, "too-deep"),
+        (16, "too-deep"),
+        (17, "null-safe"),
+    ]

@@ -4,14 +4,15 @@ import random
 import resource
 import socket
 import struct
+import time
 
 import pytest
 from TCLIService import ttypes as t
 
 from harness import thrift_wire as wire
 from harness.client import V10, Client, connect
-from harness.program import Proxy, wait_until
-from harness.scripted import Fate, ScriptedServer, State
+from harness.program import ENVIRONMENT, Proxy, wait_until
+from harness.scripted import Fate, Listener, ScriptedServer, State
 from lab.cases import THREE_TABLE
 
 OPEN = wire.call("OpenSession", t.TOpenSessionReq(V10, "user", "secret-in-open-session"))
@@ -140,14 +141,33 @@ def test_a_server_that_vanishes_is_logged(server, proxy, bystander):
     assert "server-vanished" in proxy.log
 
 
-def test_a_client_that_breaks_off_during_the_check_starts_nothing(server, proxy):
+@pytest.mark.parametrize("leave", [socket.socket.close, reset], ids=["close", "reset"])
+def test_a_client_that_leaves_during_the_check_starts_nothing(server, proxy, leave):
     server.fate_of = lambda sql: Fate(state=State.RUNNING_STATE)
     client = Client(proxy.port)
     client.start(client.open(ON), THREE_TABLE)
-    reset(client.stream.socket)
+    leave(client.stream.socket)
     proxy.wait_for_log("client-vanished")
     proxy.wait_for_connections(0)
     assert server.executed == []
+
+
+def test_a_client_that_gives_up_on_a_silent_server_leaves_nothing_open():
+    with Listener(lambda server: wire.Stream(server).take_rest()) as silent, Proxy(silent.port) as proxy:
+        with connect(proxy.port) as connection:
+            connection.sendall(OPEN)
+            proxy.wait_for_connections(1)
+        proxy.wait_for_connections(0)
+
+
+def test_a_server_that_expects_sasl_is_named_as_a_cause():
+    def refuse(server):
+        server.recv(len(OPEN))
+        server.sendall(wire.sasl_message(4, b"Invalid status -128"))
+
+    with Listener(refuse) as server, Proxy(server.port) as proxy, connect(proxy.port) as connection:
+        connection.sendall(OPEN)
+        proxy.wait_for_log("server-garbage: .* it may expect SASL")
 
 
 def test_running_out_of_descriptors_is_survived(proxy, bystander):
@@ -163,11 +183,33 @@ def test_running_out_of_descriptors_is_survived(proxy, bystander):
         assert client.run(client.open(), "select 1") == [("a row",)]
 
 
-def test_sessions_that_were_never_closed_are_forgotten(server):
+def test_only_sessions_that_no_open_connection_has_used_are_forgotten(server, monkeypatch):
+    # So that a new connection gets the address of an old one, as it does without ASan.
+    no_quarantine = ":quarantine_size_mb=0:thread_local_quarantine_size_kb=0"
+    monkeypatch.setitem(ENVIRONMENT, "ASAN_OPTIONS", ENVIRONMENT["ASAN_OPTIONS"] + no_quarantine)
     with Proxy(server.port, "[proxy]\nforget-session-seconds = 1\n") as proxy, Client(proxy.port) as staying:
-        kept = staying.open(ON)
+        shared = staying.open(ON)
         with Client(proxy.port) as leaving:
-            result = leaving.start(leaving.open(ON), "set unskew.mode")
-        # Polling an operation does not keep its session.
-        wait_until(lambda: staying.call("GetOperationStatus", result).status.statusCode == 3, "forgetting")
-        assert staying.run(kept, "set unskew.mode") == [("unskew.mode=on",)]
+            abandoned, polled = leaving.open(ON), leaving.open(ON)
+            leaving.run(shared, "select 1")
+            staying.wait(leaving.start(polled, "set unskew.mode"))
+        proxy.wait_for_connections(1)
+        with Client(proxy.port) as newcomer:
+            newcomer.open()
+            time.sleep(4)  # asking would keep them
+            assert (
+                "does not know the session"
+                in staying.execute(abandoned, "set unskew.mode").status.errorMessage
+            )
+        for session in (shared, polled):
+            assert staying.run(session, "set unskew.mode") == [("unskew.mode=on",)]
+
+
+def test_results_that_were_never_closed_take_bounded_memory(client):
+    session = client.open()
+    sql = "explain unskew " + THREE_TABLE.replace("from", f"/*{'x' * (12 << 20)}*/" + "\n" * 20_000 + "from")
+    first, *_, last = (client.start(session, sql) for _ in range(4))
+    assert client.call("GetOperationStatus", first).status.statusCode == 3
+    rows = [text for kind, _, _, text in client.fetch(last, count=0) if kind == "sql"]
+    assert len(rows) == 10_000
+    assert rows[-1].endswith("-- unskew: reorder")

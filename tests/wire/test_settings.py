@@ -35,6 +35,8 @@ def test_a_wrong_value_refuses_the_session(server, client):
         "set unskew.mode=on",
         "\r\n SET\tHiveConf:UNSKEW.MODE = ON ;\r\n",
         "-- 开启\n/* now */ set unskew.mode='on' -- please",
+        "# Hive's other comment\nset unskew.mode=on",
+        "set `unskew.mode`=on",
     ],
 )
 def test_set_as_people_type_it(server, client, sql):

@@ -71,16 +71,10 @@ def test_the_user_sees_only_errors_about_their_own_text(server, client, session)
     assert client.execute(session, INSERT, runAsync=True).status.errorMessage == "theirs"
 
 
-def test_a_refusal_of_an_asynchronous_call_proves_that_nothing_ran(server, client, session, rewritten):
+@pytest.mark.parametrize("is_async", [True, False], ids=["async", "sync"])
+def test_an_error_in_the_reply_proves_nothing(server, client, session, rewritten, is_async):
     server.fate_of = lambda sql: Fate(refusal=COMPILE_ERROR if sql == rewritten else None)
-    operation = client.start(session, INSERT)
-    assert server.executed == [rewritten, INSERT]
-    assert "did not apply reorder" in client.log(operation)[1]
-
-
-def test_an_error_of_a_synchronous_call_proves_nothing(server, client, session, rewritten):
-    server.fate_of = lambda sql: Fate(refusal=COMPILE_ERROR if sql == rewritten else None)
-    assert client.execute(session, INSERT).status.errorMessage == COMPILE_ERROR
+    assert client.execute(session, INSERT, runAsync=is_async).status.errorMessage == COMPILE_ERROR
     assert server.executed == [rewritten]
 
 
@@ -117,6 +111,21 @@ def test_a_slow_check_can_be_cancelled(server, client, session, slow_check, call
     if call == "CancelOperation":
         assert client.wait(operation).operationState == State.CANCELED_STATE
     client.call("GetInfo", session, 1)
+    assert server.executed == []
+
+
+def test_pyhives_log_probe_does_not_wait_for_the_check(server, client, session, slow_check):
+    operation = client.start(session, INSERT)
+    assert client.call("GetLog", operation).message == "no such method"
+    assert server.executed == []
+
+
+def test_losing_the_server_after_our_handle_gives_an_error(server, client, session, slow_check):
+    client.start(session, INSERT)
+    polls = len(server.calls)
+    client.stream.send(wire.call("ExecuteStatement", t.TExecuteStatementReq(session, "use other")))
+    server.hangs_up_on = lambda received: len(server.calls) > polls + 5
+    assert client.stream.receive().payload.status.sqlState == "08S01"
     assert server.executed == []
 
 
