@@ -17,7 +17,7 @@ def check_fails_open(server, proxy, is_async):
                 "create or replace temporary function crc32 as 'org.apache.hadoop.hive.ql.udf.UDFConv'",
             )
         else:
-            client.run(session, "create temporary macro crc32(a int, b int, c int) a")
+            client.run(session, "create temporary macro crc32(a int, b int, c int) a + b + c")
         client.run(session, "create table fell_back (id string)")
 
         operation = client.start(session, INSERT, runAsync=is_async)

@@ -6,8 +6,10 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import org.apache.hive.jdbc.HiveStatement;
 
 /** Uses each URL as a program would, and prints what it saw as lines of "NUMBER KEY VALUE". */
@@ -17,13 +19,15 @@ public class JdbcClient {
     // 14 pauses. No longer, since Tez in local mode waits for a task that it has cancelled.
     static final String SLOW = "select reflect('java.lang.Thread', 'sleep', cd.id * 0 + 600) as pause" + JOIN;
 
-    public static void main(String[] urls) throws Exception {
+    // The arguments are the number of rows to fetch, then the URLs.
+    public static void main(String[] arguments) throws Exception {
+        String[] urls = Arrays.copyOfRange(arguments, 1, arguments.length);
         Class.forName("org.apache.hive.jdbc.HiveDriver");
         for (int i = 0; i < urls.length; i++) {
             try (Connection connection = DriverManager.getConnection(urls[i])) {
                 System.out.println(i + " prepared " + prepared(connection));
                 System.out.println(i + " metadata " + metadata(connection));
-                System.out.println(i + " fetch " + fetch(connection));
+                System.out.println(i + " fetch " + fetch(connection, arguments[0]));
                 System.out.println(i + " timeout " + timeout(connection));
                 System.out.println(i + " cancel " + cancel(connection));
                 System.out.println(i + " afterwards " + rows(connection.createStatement().executeQuery("select 1"), 1));
@@ -62,10 +66,10 @@ public class JdbcClient {
                 + connection.getMetaData().getDatabaseProductName().isEmpty();
     }
 
-    static String fetch(Connection connection) throws SQLException {
+    static String fetch(Connection connection, String rows) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             statement.setFetchSize(10000);
-            ResultSet result = statement.executeQuery("select id, name from default.cd");
+            ResultSet result = statement.executeQuery("select id, name from default.cd where id <= " + rows);
             long count = 0;
             long sum = 0;
             while (result.next()) {
@@ -101,7 +105,7 @@ public class JdbcClient {
                 try {
                     do {
                         Thread.sleep(500);
-                    } while (handle.get(statement) == null);
+                    } while (handle.get(statement) == null || handle.get(statement).equals(Optional.empty()));
                     statement.cancel();
                 } catch (SQLException | InterruptedException | IllegalAccessException e) {
                     throw new IllegalStateException(e);

@@ -57,8 +57,10 @@ def test_beeline_opts_in_when_it_connects(server, proxy, way):
 
 
 def test_jdbc(server, proxy):
+    # The 2.3.10 driver asks for the statement's status before every row.
+    rows = 10_000 if server.name == "hive2" else 1_000_000
     done = server.java(
-        Path(__file__).with_name("JdbcClient.java"), server.url(proxy.port), server.url(proxy.port, ON)
+        Path(__file__).with_name("JdbcClient.java"), str(rows), server.url(proxy.port), server.url(proxy.port, ON)
     )
     assert done.returncode == 0, done.stderr
     for session in "01":
@@ -68,7 +70,7 @@ def test_jdbc(server, proxy):
         assert seen == {
             "prepared": "bigint [1/one, 8/zero]",
             "metadata": "[dm, dmb] [attr/STRING, id/BIGINT] true false",
-            "fetch": "1000000 500000500000",
+            "fetch": f"{rows} {rows * (rows + 1) // 2}",
             "timeout": "SQLTimeoutException null",
             "cancel": "SQLException 01000",
             "afterwards": "[1]",
