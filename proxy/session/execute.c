@@ -90,7 +90,7 @@ static void reset_settings(Link *link, Session *session, Command *command)
     g_autoptr(GError) error = NULL;
     g_autoptr(Settings) after = settings_after_reset(session, command, &error);
 
-    if (error) {
+    if (!after) {
         dispatch_refuse(link, SQL_STATE_BAD_STATEMENT, error->message);
     } else if (command->names->len > 0 && !command->server_part) {
         apply_reset(session, command);

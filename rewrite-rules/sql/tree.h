@@ -101,9 +101,11 @@ typedef struct {
     gsize *steps_left; /* borrowed; see tree_spend */
 } Tree;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is a name that the macro declares. */
 #define FOR_CHILDREN(each, node) for (Node *each = (node)->child; each; each = each->next)
 /* The node and all below it, parents first, without recursion. */
 #define FOR_SUBTREE(each, node) for (Node *each = (Node *)(node); each; each = node_walk(each, node))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 Tree *tree_new(const char *text, gsize length);
 void tree_free(Tree *tree);

@@ -5,7 +5,10 @@ from harness.program import Proxy
 from harness.sessions import script
 
 
-@pytest.fixture(scope="session", params=lab.SERVERS)
+# A server's tests stay in one worker, which starts it once.
+@pytest.fixture(
+    scope="session", params=[pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in lab.SERVERS]
+)
 def server(request):
     """Has the three-table case in `default`, and the small tables with awkward rows in `traps`."""
     with lab.Server.start(request.param) as server:

@@ -60,7 +60,10 @@ def test_jdbc(server, proxy):
     # The 2.3.10 driver asks for the statement's status before every row.
     rows = 10_000 if server.name == "hive2" else 1_000_000
     done = server.java(
-        Path(__file__).with_name("JdbcClient.java"), str(rows), server.url(proxy.port), server.url(proxy.port, ON)
+        Path(__file__).with_name("JdbcClient.java"),
+        str(rows),
+        server.url(proxy.port),
+        server.url(proxy.port, ON),
     )
     assert done.returncode == 0, done.stderr
     for session in "01":

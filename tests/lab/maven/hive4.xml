@@ -102,7 +102,7 @@
       <artifactId>javax.jdo</artifactId>
       <version>3.2.0-release</version>
     </dependency>
-    <!-- beeline 4 could not be fetched where CI runs. This one runs on Hive 4's driver. -->
+    <!-- Not every Maven mirror has beeline 4. This one runs on Hive 4's driver. -->
     <dependency>
       <groupId>org.apache.hive</groupId>
       <artifactId>hive-beeline</artifactId>
