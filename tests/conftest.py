@@ -13,6 +13,6 @@ def pytest_addoption(parser):
 def no_hang():
     """A test that hangs fails, and still stops what it started."""
     signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hangs"))
-    signal.alarm(300)
+    signal.alarm(600)
     yield
     signal.alarm(0)

@@ -7,8 +7,8 @@
  * No pair that passes l.k = r.k has a NULL key, so for those pairs the new term is 0 = 0. Its right side
  * must not look constant, or an optimizer would turn the second key into a filter.
  *
- * The term goes first. MapReduce hashes keys (x, y) to 31x + y, so a leading 0 leaves the other rows where
- * they were, while a trailing 0 would send them all to one of 31 reducers.
+ * The term goes first. Hive 2 hashes keys (x, y) to 31x + y, so a leading 0 leaves the other rows where they
+ * were, while a trailing 0 sends them all to one of 31 reducers. Its CBO still moves plain columns ahead.
  *
  * Safe only if:
  *   (1) The equality is a top-level AND term of ON, with =, and is NULL when the tested column is.

@@ -78,6 +78,7 @@ class Client:
         operation = self.start(session, sql, **fields)
         status = self.wait(operation)
         assert status.operationState == t.TOperationState.FINISHED_STATE, status
-        rows = self.fetch(operation) if operation.hasResultSet else None
+        # A server that compiles late knows only now whether there is a result.
+        rows = self.fetch(operation) if operation.hasResultSet or status.hasResultSet else None
         assert self.call("CloseOperation", operation).status.statusCode == 0
         return rows

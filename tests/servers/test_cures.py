@@ -66,6 +66,9 @@ def steps(server):
 
 def test_the_second_key_leaves_other_rows_spread_over_31_reducers(server, proxy, steps):
     settings = ON | {"unskew.rules": "null-spread"} | server.engine.session_settings(31)
+    if server.name == "hive2":
+        # Its CBO puts the keys back in the harmful order. See docs/forms.md.
+        settings["set:hiveconf:hive.cbo.enable"] = "false"
     with server.measure() as measurement, cursor_on(server, proxy.port, settings) as cursor:
         cursor.execute("use steps")
         assert ": null-spread: " in ask(cursor, lab.cases.THREE_TABLE).notes[0]
