@@ -88,9 +88,9 @@ static void on_server_reset(Link *link, const Message *reply, gpointer data)
 static void reset_settings(Link *link, Session *session, Command *command)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Settings) after = settings_after_reset(session, command, &error);
+    G_GNUC_UNUSED g_autoptr(Settings) trial = settings_after_reset(session, command, &error);
 
-    if (!after) {
+    if (error) {
         dispatch_refuse(link, SQL_STATE_BAD_STATEMENT, error->message);
     } else if (command->names->len > 0 && !command->server_part) {
         apply_reset(session, command);
