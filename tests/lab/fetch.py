@@ -84,7 +84,7 @@ async def _unpack_conda(spec: str, folder: Path) -> None:
     from rattler.package_streaming import download_and_extract
 
     gateway = rattler.Gateway(cache_dir=cache.ROOT / "conda/index")
-    platforms = [rattler.Platform.current(), rattler.Platform("noarch")]
+    platforms = [rattler.Subdir.current(), rattler.Subdir("noarch")]
     found = await gateway.query(["conda-forge"], platforms, [spec], recursive=False)
     records = [record for platform in found for record in platform]
     if not records:
