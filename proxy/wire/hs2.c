@@ -89,11 +89,6 @@ gboolean hs2_succeeded(const Hs2Status *status)
     return status->code <= STATUS_SUCCESS_WITH_INFO;
 }
 
-gboolean hs2_failed(const Hs2Status *status)
-{
-    return status->code == STATUS_ERROR;
-}
-
 static void add_text(GPtrArray *texts, Text text)
 {
     g_ptr_array_add(texts, g_utf8_make_valid(text.bytes, (gssize)text.length));

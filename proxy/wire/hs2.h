@@ -58,7 +58,6 @@ void handle_overwrite(Message *message, Value holder, const Handle *handle);
 Value hs2_field(const Message *call, int id, WireType type);
 void hs2_set_sql(Message *execute, Text sql);
 gboolean hs2_succeeded(const Hs2Status *status);
-gboolean hs2_failed(const Hs2Status *status);
 /* The first column of a FetchResults reply, in either layout; empty unless it holds strings. */
 GPtrArray *hs2_first_column(const Message *reply);
 

@@ -21,8 +21,3 @@ gboolean key_from_term(const Source *join, const Node *term, Key *key);
 
 /* Whether rows of that side stay in the result when they find no partner. */
 gboolean join_preserves(const Source *join, Side side);
-
-static inline Side other_side(Side side)
-{
-    return side == SIDE_LEFT ? SIDE_RIGHT : SIDE_LEFT;
-}

@@ -188,8 +188,10 @@ static gboolean part_is_repeatable(Trace *trace, const Node *node, const Block *
 
 static gboolean is_repeatable(Trace *trace, const Source *source, const char *name)
 {
-    if (!source->definition || source->names_later_cte)
-        return !source->names_later_cte;
+    if (source->names_later_cte)
+        return FALSE;
+    if (!source->definition)
+        return TRUE;
 
     g_autoptr(GPtrArray) items = defining_items(trace, source, name);
     for (guint i = 0; items && i < items->len; i++) {

@@ -109,8 +109,3 @@ gsize node_token_count(const Node *node)
 {
     return node ? (gsize)(node->last - node->first) + 1 : 0;
 }
-
-gboolean node_contains(const Node *outer, const Node *inner)
-{
-    return outer->first <= inner->first && inner->last <= outer->last;
-}

@@ -126,6 +126,5 @@ Node *node_child(const Node *node, NodeKind kind);
 Node *node_ancestor(const Node *node, NodeKind kind);
 const Node *node_without_parens(const Node *node);
 gsize node_token_count(const Node *node);
-gboolean node_contains(const Node *outer, const Node *inner);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)
