@@ -26,6 +26,11 @@ void unskew_options_allow_settings(UnskewOptions *options)
     options->allows_settings = TRUE;
 }
 
+void unskew_options_allow_statistics(UnskewOptions *options)
+{
+    options->allows_statistics = TRUE;
+}
+
 const char *const *unskew_option_names(void)
 {
     static const char *const names[] = {"rules", "nulls", "strict", NULL};

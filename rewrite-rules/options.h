@@ -8,6 +8,7 @@ struct UnskewOptions {
     gboolean any_key;
     gboolean strict;
     gboolean allows_settings;
+    gboolean allows_statistics;
 };
 
 /* The names of the rules in a mask, with `separator` between them. */

@@ -19,9 +19,10 @@ GQuark unskew_error_quark(void);
 typedef enum {
     UNSKEW_ERROR_BAD_OPTION,
     UNSKEW_ERROR_BAD_SCHEMA,
+    UNSKEW_ERROR_BAD_PROFILE,
 } UnskewError;
 
-/* Options: "rules", "nulls" and "strict", with the values of the session settings of those names. */
+/* Options have the names and values of the session settings, such as "rules", "nulls" and "strict". */
 
 typedef struct UnskewOptions UnskewOptions;
 
@@ -36,6 +37,8 @@ gboolean unskew_options_set(UnskewOptions *options, const char *name, const char
 char *unskew_options_get(const UnskewOptions *options, const char *name);
 /* Promises to run a rewrite with the `settings` of its result. Some joins can be cured only then. */
 void unskew_options_allow_settings(UnskewOptions *options);
+/* Lets a result ask for statistics and plans. Their answers choose among rewrites, and make none safe. */
+void unskew_options_allow_statistics(UnskewOptions *options);
 
 /*
  * Facts: what the caller knows of the session in which a statement will run.
@@ -51,6 +54,10 @@ typedef enum {
     UNSKEW_ASK_TABLE,    /* the subject is a table or view as SQL, each part in backticks: `dw`.`cd` */
     UNSKEW_ASK_VARIABLE, /* the subject is what stands between ${ and } */
     UNSKEW_ASK_SETTING,  /* the subject is a setting of Hive's. It has no value on another engine */
+    /* Only after unskew_options_allow_statistics. */
+    UNSKEW_ASK_SIZE,   /* a table, as above, that is wanted for its number of rows alone */
+    UNSKEW_ASK_COLUMN, /* for its statistics. The subject is a table, a space and a column: `dw`.`cd` `id` */
+    UNSKEW_ASK_PLAN,   /* the subject is the statement, without any EXPLAIN of its own */
 } UnskewQuestionKind;
 
 typedef struct {
@@ -67,6 +74,26 @@ UnskewTable *unskew_facts_add_table(UnskewFacts *facts, const char *subject, gbo
 void unskew_table_add_column(UnskewTable *table, const char *name, const char *type, gboolean is_bucket_key);
 /* The table property of that name. On Hive 3, reorder needs it to be 2. */
 void unskew_table_set_bucketing_version(UnskewTable *table, guint version);
+/* As the server's statistics have it. */
+void unskew_table_set_rows(UnskewTable *table, gint64 rows);
+/* The one that it is in, whether or not the subject names it. */
+void unskew_table_set_database(UnskewTable *table, const char *database);
+/* The subject is spelled as in a question. A count that is not known is -1. */
+void unskew_facts_set_column(UnskewFacts *facts, const char *subject, gint64 nulls, gint64 distinct);
+
+typedef enum {
+    UNSKEW_JOIN_SHUFFLE,
+    UNSKEW_JOIN_MAP,    /* one side is broadcast */
+    UNSKEW_JOIN_BUCKET, /* the sides are read in their stored buckets */
+} UnskewJoinMethod;
+
+/*
+ * One join operator of the statement's plan, in any order. `inputs` has a GStrv for each input: the tables
+ * behind it, by alias or by name without the database, as the plan gives them. `bytes` is the estimate by
+ * which the server will choose the number of reducers, or -1.
+ */
+void unskew_facts_add_planned_join(UnskewFacts *facts, UnskewJoinMethod method, const GPtrArray *inputs,
+                                   gint64 bytes);
 /* The value may hold variables in turn. With NULL, the server leaves the variable as written. */
 void unskew_facts_set_variable(UnskewFacts *facts, const char *name, const char *value);
 void unskew_facts_set_setting(UnskewFacts *facts, const char *name, const char *value);

@@ -14,6 +14,7 @@ gboolean lookup_answer(Transcript *transcript, const UnskewQuestion *question, U
         return lookup_variable(transcript, question->subject, facts);
     case UNSKEW_ASK_SETTING:
         return lookup_setting(transcript, question->subject, facts);
+    default:
+        return FALSE;
     }
-    return FALSE;
 }

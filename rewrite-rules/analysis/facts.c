@@ -15,6 +15,12 @@ static void column_clear(gpointer column)
 static void table_clear(gpointer table)
 {
     g_array_unref(((UnskewTable *)table)->columns);
+    g_free(((UnskewTable *)table)->database);
+}
+
+static void planned_join_clear(gpointer join)
+{
+    g_ptr_array_unref(((PlannedJoin *)join)->inputs);
 }
 
 UnskewTable *facts_table_new(gboolean is_view)
@@ -39,8 +45,11 @@ UnskewFacts *unskew_facts_new(void)
         .tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)facts_table_unref),
         .variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .settings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .columns = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .plan = g_array_new(FALSE, FALSE, sizeof(PlannedJoin)),
         .catalog = catalog_new(),
     };
+    g_array_set_clear_func(facts->plan, planned_join_clear);
     return facts;
 }
 
@@ -54,6 +63,11 @@ static void share_table(gpointer subject, gpointer table, gpointer tables)
     g_hash_table_insert(tables, g_strdup(subject), g_atomic_rc_box_acquire(table));
 }
 
+static void copy_statistics(gpointer subject, gpointer statistics, gpointer columns)
+{
+    g_hash_table_insert(columns, g_strdup(subject), g_memdup2(statistics, sizeof(ColumnStatistics)));
+}
+
 UnskewFacts *unskew_facts_copy(const UnskewFacts *facts)
 {
     UnskewFacts *copy = unskew_facts_new();
@@ -61,6 +75,10 @@ UnskewFacts *unskew_facts_copy(const UnskewFacts *facts)
     g_hash_table_foreach(facts->tables, share_table, copy->tables);
     g_hash_table_foreach(facts->variables, copy_text, copy->variables);
     g_hash_table_foreach(facts->settings, copy_text, copy->settings);
+    g_hash_table_foreach(facts->columns, copy_statistics, copy->columns);
+    g_array_append_vals(copy->plan, facts->plan->data, facts->plan->len);
+    for (guint i = 0; i < copy->plan->len; i++)
+        g_ptr_array_ref(g_array_index(copy->plan, PlannedJoin, i).inputs);
     copy->plain_variables = facts->plain_variables;
     catalog_free(copy->catalog);
     copy->catalog = catalog_copy(facts->catalog);
@@ -72,6 +90,8 @@ void unskew_facts_free(UnskewFacts *facts)
     g_hash_table_unref(facts->tables);
     g_hash_table_unref(facts->variables);
     g_hash_table_unref(facts->settings);
+    g_hash_table_unref(facts->columns);
+    g_array_unref(facts->plan);
     catalog_free(facts->catalog);
     g_free(facts);
 }
@@ -88,6 +108,41 @@ UnskewTable *unskew_facts_add_table(UnskewFacts *facts, const char *subject, gbo
 void unskew_table_set_bucketing_version(UnskewTable *table, guint version)
 {
     table->bucketing_version = version;
+}
+
+void unskew_table_set_rows(UnskewTable *table, gint64 rows)
+{
+    table->rows = MAX(rows, 0);
+}
+
+void unskew_table_set_database(UnskewTable *table, const char *database)
+{
+    g_return_if_fail(table && database);
+
+    g_free(table->database);
+    table->database = g_ascii_strdown(database, -1);
+}
+
+void unskew_facts_set_column(UnskewFacts *facts, const char *subject, gint64 nulls, gint64 distinct)
+{
+    g_return_if_fail(facts && subject);
+
+    copy_statistics((gpointer)subject, &(ColumnStatistics){nulls, distinct}, facts->columns);
+}
+
+void unskew_facts_add_planned_join(UnskewFacts *facts, UnskewJoinMethod method, const GPtrArray *inputs,
+                                   gint64 bytes)
+{
+    g_return_if_fail(facts && inputs);
+
+    PlannedJoin join = {method, g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref), bytes};
+    for (guint i = 0; i < inputs->len; i++) {
+        GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        for (char **name = g_ptr_array_index(inputs, i); *name; name++)
+            g_hash_table_add(names, g_ascii_strdown(*name, -1));
+        g_ptr_array_add(join.inputs, names);
+    }
+    g_array_append_val(facts->plan, join);
 }
 
 void unskew_table_add_column(UnskewTable *table, const char *name, const char *type, gboolean is_bucket_key)

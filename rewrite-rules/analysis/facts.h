@@ -18,12 +18,27 @@ struct UnskewTable {
     guint bucketing_version;
     guint partition_count;       /* of the last columns, as far as is known */
     gboolean may_mix_partitions; /* as Iceberg does, which adds new columns after them */
+    gint64 rows;                 /* 0 if it is not known */
+    char *database;              /* in lower case; NULL if it is not known */
 };
+
+typedef struct {
+    gint64 nulls; /* either is -1 if it is not known */
+    gint64 distinct;
+} ColumnStatistics;
+
+typedef struct {
+    UnskewJoinMethod method;
+    GPtrArray *inputs; /* of sets of names, in lower case */
+    gint64 bytes;
+} PlannedJoin;
 
 struct UnskewFacts {
     GHashTable *tables;    /* by subject; shared between copies */
     GHashTable *variables; /* a value may be NULL */
     GHashTable *settings;  /* likewise */
+    GHashTable *columns;   /* of ColumnStatistics, by subject */
+    GArray *plan;          /* of PlannedJoin */
     gboolean plain_variables;
     Catalog *catalog;
 };
