@@ -63,22 +63,4 @@ proxy_dep = declare_dependency(
   dependencies: proxy_uses,
 )
 
-cli_sources = files(
-  'cli/main.c',
-  'cli/messages.c',
-  'cli/rewrite.c',
-  'cli/rewrite_diff.c',
-  'cli/rewrite_facts.c',
-  'cli/rewrite_hints.c',
-  'cli/rewrite_in_place.c',
-  'cli/rewrite_json.c',
-  'cli/rewrite_script.c',
-  'cli/rule_flags.c',
-  'cli/script_file.c',
-  'cli/serve.c',
-  'cli/verify.c',
-  'cli/verify_compare.c',
-  'cli/verify_report.c',
-  'cli/verify_script.c',
-  'cli/verify_setup.c',
-)
+subdir('cli')
