@@ -1,23 +1,55 @@
 #include "options.h"
 
+#include <string.h>
+
+#include "keys/hot_list.h"
 #include "rules/rule.h"
 
-#define ALL_RULES G_MAXUINT32
+/* Salts must far outnumber reducers, or some get more than others. */
+#define DEFAULT_COPIES 1024
+#define MAX_COPIES 65536
+#define MAX_REDUCERS 1000000
+#define ALL_ROWS 100
+#define MIN_SAMPLE 0.001
 
 G_DEFINE_QUARK(unskew_error, unskew_error)
 
 UnskewOptions *unskew_options_new(void)
 {
-    return unskew_options_copy(&(UnskewOptions){.rules = ALL_RULES});
+    return unskew_options_copy(
+        &(UnskewOptions){.rules = ALL_RULES, .copies = DEFAULT_COPIES, .sample = ALL_ROWS});
 }
 
 UnskewOptions *unskew_options_copy(const UnskewOptions *options)
 {
+    if (options->hot) {
+        g_ref_string_acquire(options->hot_text);
+        g_ptr_array_ref(options->hot);
+    }
+    if (options->profile)
+        unskew_profile_ref(options->profile);
     return g_memdup2(options, sizeof *options);
+}
+
+static void clear_hot(UnskewOptions *options)
+{
+    g_clear_pointer(&options->hot_text, g_ref_string_release);
+    g_clear_pointer(&options->hot, g_ptr_array_unref);
+}
+
+void unskew_options_set_profile(UnskewOptions *options, UnskewProfile *profile)
+{
+    g_autoptr(UnskewProfile) old = options->profile;
+
+    options->profile = profile ? unskew_profile_ref(profile) : NULL;
 }
 
 void unskew_options_free(UnskewOptions *options)
 {
+    if (!options)
+        return;
+    clear_hot(options);
+    unskew_options_set_profile(options, NULL);
     g_free(options);
 }
 
@@ -33,7 +65,8 @@ void unskew_options_allow_statistics(UnskewOptions *options)
 
 const char *const *unskew_option_names(void)
 {
-    static const char *const names[] = {"rules", "nulls", "strict", NULL};
+    static const char *const names[] = {"rules",  "nulls",  "strict",   "force", "hot",
+                                        "copies", "sample", "reducers", NULL};
 
     return names;
 }
@@ -56,7 +89,9 @@ static guint32 rules_named(const char *name)
     return g_ascii_strcasecmp(name, "all") == 0 ? ALL_RULES : 0;
 }
 
-static gboolean set_rules(UnskewOptions *options, const char *value, GError **error)
+/* `none` is how the empty list is spelled, or NULL if it is not allowed. */
+static gboolean set_rules(guint32 *mask, const char *none, const char *name, const char *value,
+                          GError **error)
 {
     g_auto(GStrv) names = g_strsplit(value, ",", -1);
     guint32 rules = 0;
@@ -64,15 +99,69 @@ static gboolean set_rules(UnskewOptions *options, const char *value, GError **er
 
     for (; names[known] && rules_named(g_strstrip(names[known])); known++)
         rules |= rules_named(names[known]);
-    if (rules && !names[known]) {
-        options->rules = rules;
+    if ((rules && !names[known]) || (none && g_ascii_strcasecmp(value, none) == 0)) {
+        *mask = rules;
         return TRUE;
     }
 
     g_autofree char *allowed = options_rule_names(ALL_RULES, ", ");
     g_set_error(error, UNSKEW_ERROR, UNSKEW_ERROR_BAD_OPTION,
-                "rules cannot be \"%s\"; allowed: all, or a comma-separated list of %s", value, allowed);
+                "%s cannot be \"%s\"; allowed: %s%sall, or a comma-separated list of %s", name, value,
+                none ? none : "", none ? ", " : "", allowed);
     return FALSE;
+}
+
+/* The message leaves the values out, since it may be logged. */
+static gboolean set_hot(UnskewOptions *options, const char *value, GError **error)
+{
+    g_autoptr(GPtrArray) list = hot_list_new();
+    Reader reader = {value, strlen(value), {0}};
+    gboolean is_empty = reader_take(&reader, TOKEN_END);
+
+    if (!g_utf8_validate(value, -1, NULL) ||
+        (!is_empty && !(hot_list_read(&reader, list) && reader_take(&reader, TOKEN_END)))) {
+        g_set_error(error, UNSKEW_ERROR, UNSKEW_ERROR_BAD_OPTION,
+                    "hot cannot be read from byte %" G_GSIZE_FORMAT
+                    " on; allowed: nothing, or up to %d values "
+                    "of columns with their tables, as in " HOT_LIST_EXAMPLE,
+                    reader_peek(&reader).start + 1, MAX_HOT_VALUES);
+        return FALSE;
+    }
+    clear_hot(options);
+    if (!is_empty) {
+        options->hot_text = g_ref_string_new(value);
+        options->hot = g_steal_pointer(&list);
+    }
+    return TRUE;
+}
+
+static gboolean set_count(guint *count, guint least, guint most, const char *name, const char *value,
+                          GError **error)
+{
+    guint64 number = 0;
+
+    if (!g_ascii_string_to_unsigned(value, 10, least, most, &number, NULL)) {
+        g_set_error(error, UNSKEW_ERROR, UNSKEW_ERROR_BAD_OPTION, "%s cannot be \"%s\"; allowed: %u to %u",
+                    name, value, least, most);
+        return FALSE;
+    }
+    *count = (guint)number;
+    return TRUE;
+}
+
+static gboolean set_sample(UnskewOptions *options, const char *value, GError **error)
+{
+    char *end = NULL;
+    double percent = g_ascii_strtod(value, &end);
+
+    if (!(percent >= MIN_SAMPLE && percent <= ALL_ROWS) || (*end && !g_str_equal(end, "%"))) {
+        g_set_error(error, UNSKEW_ERROR, UNSKEW_ERROR_BAD_OPTION,
+                    "sample cannot be \"%s\"; allowed: a percentage from " G_STRINGIFY(MIN_SAMPLE) " to 100",
+                    value);
+        return FALSE;
+    }
+    options->sample = percent;
+    return TRUE;
 }
 
 static gboolean set_choice(gboolean *flag, const char *no, const char *yes, const char *name,
@@ -92,7 +181,17 @@ gboolean unskew_options_set(UnskewOptions *options, const char *name, const char
     g_return_val_if_fail(options && name && value, FALSE);
 
     if (g_str_equal(name, "rules"))
-        return set_rules(options, value, error);
+        return set_rules(&options->rules, NULL, name, value, error);
+    if (g_str_equal(name, "force"))
+        return set_rules(&options->forced, "none", name, value, error);
+    if (g_str_equal(name, "hot"))
+        return set_hot(options, value, error);
+    if (g_str_equal(name, "copies"))
+        return set_count(&options->copies, 2, MAX_COPIES, name, value, error);
+    if (g_str_equal(name, "reducers"))
+        return set_count(&options->reducers, 0, MAX_REDUCERS, name, value, error);
+    if (g_str_equal(name, "sample"))
+        return set_sample(options, value, error);
     if (g_str_equal(name, "nulls"))
         return set_choice(&options->any_key, "known", "any", name, value, error);
     if (g_str_equal(name, "strict"))
@@ -107,6 +206,19 @@ char *unskew_options_get(const UnskewOptions *options, const char *name)
 
     if (g_str_equal(name, "rules"))
         return options_rule_names(options->rules, ",");
+    if (g_str_equal(name, "force"))
+        return options->forced == ALL_RULES ? g_strdup("all")
+               : options->forced            ? options_rule_names(options->forced, ",")
+                                            : g_strdup("none");
+    if (g_str_equal(name, "hot"))
+        return g_strdup(options->hot ? options->hot_text : "");
+    if (g_str_equal(name, "copies"))
+        return g_strdup_printf("%u", options->copies);
+    if (g_str_equal(name, "reducers"))
+        return g_strdup_printf("%u", options->reducers);
+    if (g_str_equal(name, "sample"))
+        return g_ascii_formatd(g_malloc(G_ASCII_DTOSTR_BUF_SIZE), G_ASCII_DTOSTR_BUF_SIZE, "%g",
+                               options->sample);
     if (g_str_equal(name, "nulls"))
         return g_strdup(options->any_key ? "any" : "known");
     if (g_str_equal(name, "strict"))
