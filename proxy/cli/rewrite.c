@@ -2,9 +2,9 @@
 #include <stdio.h>
 
 #include "cli/cli.h"
+#include "cli/replace_file.h"
 #include "cli/rewrite_diff.h"
 #include "cli/rewrite_facts.h"
-#include "cli/rewrite_in_place.h"
 #include "cli/rewrite_script.h"
 #include "cli/rule_flags.h"
 
@@ -96,7 +96,7 @@ static int rewrite_file(Run *run, const char *path)
         return !script.changed || rewrite_diff_print(file, text, &error) ? EXIT_FINE
                                                                          : cli_fail(error->message);
     if (run->flags->write)
-        return !script.changed || rewrite_in_place(path, text) ? EXIT_FINE : EXIT_ERROR;
+        return !script.changed || replace_file(path, text->str, text->len) ? EXIT_FINE : EXIT_ERROR;
     if (!run->flags->json)
         print_script(run, file, &script);
     return EXIT_FINE;

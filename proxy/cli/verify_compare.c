@@ -4,6 +4,7 @@
 #include "cli/verify_report.h"
 
 #define SAMPLE_ROWS 10
+#define PROGRESS_SECONDS 15
 
 static const char *const side_names[] = {[ORIGINAL] = "the original", [REWRITE] = "the rewrite"};
 
@@ -29,14 +30,13 @@ static void tell_progress(guint seconds, gpointer data)
     cli_report("%s: still %s after %u s", work->comparison->place, work->doing, seconds);
 }
 
-/* The comment is for a URL that leads to an unskew proxy, which would otherwise rewrite both. */
 static gboolean run(Work *work, int side, const char *sql, RemoteResult *result)
 {
-    g_autofree char *exempt = g_strconcat(sql, "\n-- unskew:off", NULL);
-    RunSetup setup = {side == REWRITE ? work->comparison->settings : NULL, tell_progress, work};
+    RunSetup setup = {side == REWRITE ? work->comparison->settings : NULL, tell_progress, work,
+                      PROGRESS_SECONDS};
 
     g_clear_error(&work->error);
-    return remote_run(work->comparison->remote, exempt, &setup, result, &work->error);
+    return remote_run_as_written(work->comparison->remote, sql, &setup, result, &work->error);
 }
 
 static gboolean measure(Work *work, const UnskewQuery *const queries[2], int side, const char *doing,

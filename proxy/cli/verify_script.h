@@ -1,4 +1,4 @@
-/* Goes through a script: runs what only sets up the session, and compares each query with its rewrite. */
+/* Compares each query of a script with its rewrite. */
 #pragma once
 
 #include "cli/script_file.h"
@@ -11,11 +11,11 @@ typedef struct {
     const Settings *settings; /* at the start of the script */
     ScriptFile *script;
     ScriptFile *against; /* the rewrites, if they are the user's own */
-    GHashTable *sliced;  /* gets the tables whose slices were read; NULL if there are no slices */
+    GArray *slices;      /* of Slice */
     guint counts[VERDICT_COUNT];
 } Verification;
 
 /* The statements that `against` pairs up: all but those that set up the session. */
 guint verify_count_statements(const ScriptFile *script);
-/* FALSE if it had to stop. */
-gboolean verify_script(Verification *verification, GError **error);
+/* Sets the error if it had to stop. */
+void verify_script(Verification *verification, GError **error);

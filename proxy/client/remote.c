@@ -7,7 +7,6 @@
 #define SESSION_MICROSECONDS (120 * G_TIME_SPAN_SECOND)
 /* Past the timeout. Hive gives no handle to cancel by until it has compiled. */
 #define COMPILE_MICROSECONDS (10 * G_TIME_SPAN_MINUTE)
-#define PROGRESS_MICROSECONDS (15 * G_TIME_SPAN_SECOND)
 #define POLL_MICROSECONDS 20000
 #define BATCH_ROWS 1000
 #define MAX_ROWS 100000
@@ -152,7 +151,7 @@ static gboolean await_end(const Running *running, const RunSetup *setup, GError 
             tell(running->remote, hs2_operation_call("CancelOperation", 0, running->handle));
             return FALSE;
         }
-        if (setup && now - told >= PROGRESS_MICROSECONDS) {
+        if (setup && now - told >= setup->seconds_between_tellings * G_TIME_SPAN_SECOND) {
             told = now;
             setup->tell((guint)((now - running->started) / G_TIME_SPAN_SECOND), setup->data);
         }
@@ -207,4 +206,12 @@ gboolean remote_run(Remote *remote, const char *sql, const RunSetup *setup, Remo
                    (!running.handle->has_rows || read_result(&running, result, error));
     tell(remote, hs2_operation_call("CloseOperation", 0, running.handle));
     return ran;
+}
+
+gboolean remote_run_as_written(Remote *remote, const char *sql, const RunSetup *setup, RemoteResult *result,
+                               GError **error)
+{
+    g_autofree char *exempt = g_strconcat(sql, "\n-- unskew:off", NULL);
+
+    return remote_run(remote, exempt, setup, result, error);
 }

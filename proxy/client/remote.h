@@ -21,8 +21,9 @@ typedef struct {
 
 typedef struct {
     GHashTable *settings;                       /* for this statement alone; may be NULL */
-    void (*tell)(guint seconds, gpointer data); /* called now and then while it runs */
+    void (*tell)(guint seconds, gpointer data); /* called while it runs */
     gpointer data;
+    guint seconds_between_tellings;
 } RunSetup;
 
 Remote *remote_open(const JdbcUrl *url, GError **error);
@@ -30,6 +31,9 @@ void remote_free(Remote *remote);
 /* `result` is zeroed before the call, and cleared after it either way. `setup` may be NULL. */
 gboolean remote_run(Remote *remote, const char *sql, const RunSetup *setup, RemoteResult *result,
                     GError **error);
+/* The same, even if the URL leads to an unskew proxy. */
+gboolean remote_run_as_written(Remote *remote, const char *sql, const RunSetup *setup, RemoteResult *result,
+                               GError **error);
 void remote_result_clear(RemoteResult *result);
 Message *remote_execute_call(const Remote *remote, const char *sql);
 

@@ -1,4 +1,4 @@
-#include "cli/verify_setup.h"
+#include "cli/script_setup.h"
 
 #include <string.h>
 
