@@ -1,6 +1,6 @@
 # In the order in which they are tried. reorder goes first, since it also keeps the unmatched rows out of a
 # shuffle, and a filter costs less than a second key.
-rules = ['reorder', 'null_filter', 'null_spread']
+rules = ['reorder', 'null_filter', 'null_spread', 'hot_key']
 
 rules_sources = files(
   'options.c',
@@ -51,23 +51,32 @@ rules_sources = files(
   'schema/read.c',
   'analysis/functions.c',
   'analysis/hive_version.c',
+  'analysis/hot_keys.c',
   'analysis/inner_joins.c',
   'analysis/inquiry.c',
   'analysis/joins.c',
+  'analysis/key_types.c',
   'analysis/lineage.c',
   'analysis/merged_keys.c',
   'analysis/names.c',
   'analysis/null_keys.c',
   'analysis/nulls.c',
   'analysis/outputs.c',
+  'analysis/payoff.c',
+  'analysis/plan.c',
+  'analysis/profiled.c',
   'analysis/risks.c',
   'analysis/scope.c',
+  'analysis/second_keys.c',
   'analysis/shuffle_hashes.c',
   'analysis/shuffles.c',
+  'analysis/sizes.c',
   'analysis/uses.c',
   'analysis/values.c',
+  'analysis/without_cbo.c',
   'rules/derived_table.c',
   'rules/directives.c',
+  'rules/hot_test.c',
   'rules/mobility.c',
   'rules/rule.c',
   'rules/rule_table.c',

@@ -4,6 +4,8 @@
 #include "analysis/bucket_maps.h"
 #include "analysis/caveats.h"
 #include "analysis/decimal_spills.h"
+#include "analysis/payoff.h"
+#include "keys/hot_list.h"
 #include "rules/rule.h"
 
 static gboolean is_harmless(const Risk *risk)
@@ -70,15 +72,17 @@ static void explain_risk(Pass *pass, const Risk *risk)
         [RISK_ANTI] = {"anti-join", "Hive 4 makes this an anti join, where a second key would upset the row "
                                     "estimates for the other joins"},
         [RISK_WINDOW] = {"window", "a window that is partitioned by the key would gather those rows again"},
+        [RISK_HOT_KEY] = {"rule-disabled", "unskew.rules leaves out the rule for it"},
         [RISK_NULL_KEY] = {"rule-disabled", "unskew.rules leaves out the rule for it"},
     };
-    const char *reason = reasons[risk->kind].reason;
+    RiskKind kind = risk->kind == RISK_HOT_KEY && risk->maker ? RISK_DEFAULT_KEY : risk->kind;
+    const char *reason = reasons[kind].reason;
 
     if (risk->kind == RISK_UNRESOLVED && risk->column->kind == NODE_STAR)
         reason = "list the columns that it stands for";
     else if (risk->kind == RISK_UNRESOLVED && risk->column->kind == NODE_UNKNOWN_CLAUSE)
         reason = "put it at the end of ON";
-    pass_refuse(pass, risk, reasons[risk->kind].code, "%s", reason);
+    pass_refuse(pass, risk, reasons[kind].code, "%s", reason);
 }
 
 static void report_skipped(Pass *pass)
@@ -101,20 +105,59 @@ static void run_rule(const Rule *rule, Pass *pass)
     for (guint first = 0, end = 0; first < pass->risks->len; first = end) {
         gboolean is_curable = FALSE;
         for (; end < pass->risks->len && risks[end].join->block == risks[first].join->block; end++)
-            is_curable |= risks[end].kind == RISK_NULL_KEY;
+            is_curable |= risk_is_curable(&risks[end]);
         if (is_curable)
             rule->run(pass, risks + first, end - first);
     }
 }
 
-static void run_rules(Rewriting *rewriting, Pass *pass)
+static void try_rules(Rewriting *rewriting, Pass *pass, guint32 rules)
 {
     for (guint i = 0; rule_table[i] && edits_is_empty(pass->edits); i++) {
-        if (rewriting->options->rules & 1U << i)
+        if (rules & 1U << i)
             run_rule(rule_table[i], pass);
         if (!edits_is_empty(pass->edits))
             rewriting->rules_used |= 1U << i;
     }
+}
+
+static void drop_unpaid(Pass *pass, GArray *risks)
+{
+    pass->rule = NULL;
+    for (guint i = 0; i < risks->len; i++) {
+        Risk *risk = &g_array_index(risks, Risk, i);
+        Waste waste = risk_is_curable(risk) ? payoff_of_any_cure(risk) : (Waste){0};
+        if (waste.code) {
+            pass_refuse(pass, risk, waste.code, "%s", waste.reason);
+            risk->kind = RISK_UNPAID;
+        }
+    }
+}
+
+static void run_rules(Rewriting *rewriting, Pass *pass, GArray *risks)
+{
+    const UnskewOptions *options = rewriting->options;
+
+    pass->is_forced = TRUE;
+    try_rules(rewriting, pass, options->rules & options->forced);
+    pass->is_forced = FALSE;
+    if (!edits_is_empty(pass->edits) || !options_weigh(options))
+        return;
+    drop_unpaid(pass, risks);
+    try_rules(rewriting, pass, options->rules & ~options->forced);
+}
+
+static void report_comment(Rewriting *rewriting, const Directives *directives, const Suspicion *suspicion)
+{
+    const char *reason = directives->has_bad_hot
+                             ? "this comment's hot values cannot be read; write up to " G_STRINGIFY(
+                                   MAX_HOT_VALUES) " as in unskew:hot=" HOT_LIST_EXAMPLE
+                             : "this comment names no key of a join's ON";
+
+    if (directives->hot_comment && (directives->has_bad_hot || !suspicion->comments_name_a_key))
+        g_ptr_array_add(
+            rewriting->result->skipped,
+            source_map_note(rewriting->map, directives->hot_comment->start, "bad-comment", g_strdup(reason)));
 }
 
 static void add_caveats(Rewriting *rewriting, const GArray *caveats)
@@ -153,11 +196,15 @@ static void run_with(Rewriting *rewriting, const Workaround *setting, const Sour
                                                     setting->name, setting->value, setting->harm)));
 }
 
-static GString *cure_risks(Rewriting *rewriting, Scopes *scopes)
+static GString *cure_risks(Rewriting *rewriting, Scopes *scopes, const Directives *directives)
 {
     const Tree *tree = scopes->tree;
-    g_autoptr(GArray) risks = risks_find(scopes, rewriting->options->any_key);
+    Suspicion suspicion = {rewriting->options->any_key, directives->hot, rewriting->options->hot, FALSE};
+    g_autoptr(GArray) risks = risks_find(scopes, &suspicion);
 
+    rewriting->is_exempt |= directives->is_exempt;
+    if (!rewriting->rules_used)
+        report_comment(rewriting, directives, &suspicion);
     if (risks->len == 0)
         return NULL;
     for (guint i = 0; i < risks->len; i++)
@@ -167,21 +214,17 @@ static GString *cure_risks(Rewriting *rewriting, Scopes *scopes)
     g_autoptr(GHashTable) refusals = g_hash_table_new_full(NULL, NULL, NULL, note_free);
     gboolean is_first = rewriting->found_risk && !rewriting->rules_used;
     g_autoptr(GArray) caveats = is_first ? caveats_find(scopes, rewriting->options->strict) : NULL;
-    Directives directives;
     Pass pass = {.tree = tree,
                  .risks = risks,
-                 .any_key = rewriting->options->any_key,
-                 .directives = &directives,
+                 .options = rewriting->options,
+                 .directives = directives,
                  .map = rewriting->map,
                  .edits = edits,
                  .result = rewriting->result,
                  .refusals = refusals};
 
-    directives_read(tree, &directives);
-    if (directives.is_exempt)
-        rewriting->is_exempt = TRUE;
     if (!caveats || !refuse_statement(rewriting, &pass, caveats))
-        run_rules(rewriting, &pass);
+        run_rules(rewriting, &pass, risks);
     if (edits_is_empty(edits)) {
         report_skipped(&pass);
         return NULL;
@@ -194,10 +237,10 @@ static GString *cure_risks(Rewriting *rewriting, Scopes *scopes)
     return edited;
 }
 
-GString *run_pass(Rewriting *rewriting, const Tree *tree)
+GString *run_pass(Rewriting *rewriting, const Tree *tree, const Directives *directives)
 {
     g_autoptr(Scopes) scopes = scopes_new(tree, &rewriting->inquiry);
-    GString *edited = cure_risks(rewriting, scopes);
+    GString *edited = cure_risks(rewriting, scopes, directives);
 
     if (!edited && rewriting->rules_used) {
         run_with(rewriting, &no_short_decimals, decimal_spills_need_setting(scopes));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "options.h"
+#include "rules/directives.h"
 #include "variables.h"
 
 typedef struct {
@@ -17,4 +18,4 @@ typedef struct {
 } Rewriting;
 
 /* Returns the new text. If no rule edits, it reports the joins that are left alone, and returns NULL. */
-GString *run_pass(Rewriting *rewriting, const Tree *tree);
+GString *run_pass(Rewriting *rewriting, const Tree *tree, const Directives *directives);

@@ -99,7 +99,7 @@ UnskewQueries *unskew_probe_queries(const UnskewProbe *probe, const char *sql, g
     *found = (UnskewQueries){g_ptr_array_new_with_free_func(query_free),
                              g_ptr_array_new_with_free_func(question_free), NULL};
 
-    Inquiry inquiry = {facts, found->questions, NULL, FALSE};
+    Inquiry inquiry = {.facts = facts, .questions = found->questions};
     Stage stage = {probe, &inquiry, .problem = NULL};
     g_autofree char *text = expanded(&stage, sql, length);
     stage_run(&stage, drop_comments, &text);

@@ -10,8 +10,8 @@
 /* For the work of one pass that can grow faster than the text. */
 #define BASE_STEPS 2000000
 #define STEPS_PER_TOKEN 50
-/* Twice what the deepest chain needs. */
-#define MAX_PASSES 32
+/* Twice what the deepest chain needs, and one for each table that hot-key may copy. */
+#define MAX_PASSES 48
 
 static void set_sql(UnskewResult *result, GString *sql)
 {
@@ -30,12 +30,16 @@ static gboolean returns_rows(const Tree *tree)
             !(branch && node_child(branch, NODE_INSERT)));
 }
 
-/* Most statements end here. It takes one join to make the NULLs and another to meet them. */
-static gboolean has_joins_to_analyse(const Tree *tree, gboolean any_key)
+/* Most statements end here. By the text alone, it takes one join to make the NULLs and another to meet them.
+ */
+static gboolean has_joins_to_analyse(const Rewriting *rewriting, const Tree *tree,
+                                     const Directives *directives)
 {
-    guint joins = any_key ? 1 : 0;
+    const UnskewOptions *options = rewriting->options;
+    gboolean knows_values = options->hot || options->profile || directives->hot;
+    guint joins = knows_values || options->any_key || rewriting->inquiry.allows_statistics ? 1 : 0;
 
-    for (const Node *node = tree->has_outer_join ? tree->root : NULL; node && joins < 2;
+    for (const Node *node = tree->has_outer_join || knows_values ? tree->root : NULL; node && joins < 2;
          node = node_walk(node, tree->root))
         joins += node->kind == NODE_JOIN && node->join != JOIN_FIRST && node->join != JOIN_COMMA;
     return joins == 2;
@@ -92,7 +96,10 @@ static gboolean run_passes(Rewriting *rewriting)
             return TRUE;
         }
 
-        gboolean has_joins = has_joins_to_analyse(tree, rewriting->options->any_key);
+        g_auto(Directives) directives;
+        directives_read(tree, &directives);
+
+        gboolean has_joins = has_joins_to_analyse(rewriting, tree, &directives);
         if (passes == 1 && rewriting->variables.unknown && variables_may_hide_risks(tree, has_joins))
             ask_for_variables(rewriting);
         if (!has_joins)
@@ -100,7 +107,7 @@ static gboolean run_passes(Rewriting *rewriting)
 
         gsize steps_left = BASE_STEPS + STEPS_PER_TOKEN * (gsize)tree->tokens->len;
         tree->steps_left = &steps_left;
-        g_autoptr(GString) edited = run_pass(rewriting, tree);
+        g_autoptr(GString) edited = run_pass(rewriting, tree, &directives);
         if (steps_left == 0 || passes == MAX_PASSES) {
             rewriting->rules_used = 0;
             return fail(rewriting, 0, "the statement has too many joins and conditions to analyse");
@@ -178,6 +185,15 @@ static void finish_rewritten(Rewriting *rewriting, const char *original, gsize l
         note_needed_values(rewriting, original, length);
 }
 
+static void ask_for_plan(Rewriting *rewriting, const char *sql, gsize length)
+{
+    gsize explain = rewriting->result->explain_length;
+    gsize start = explain > 0 ? source_map_offset(rewriting->map, explain) : 0;
+    g_autofree char *subject = g_strndup(sql + start, length - start);
+
+    inquiry_ask_statistics(&rewriting->inquiry, UNSKEW_ASK_PLAN, subject);
+}
+
 static void rewrite(Rewriting *rewriting, const char *sql, gsize length)
 {
     UnskewResult *result = rewriting->result;
@@ -197,6 +213,8 @@ static void rewrite(Rewriting *rewriting, const char *sql, gsize length)
     }
     if (result->error || rewriting->found_risk)
         ask_for_variables(rewriting);
+    if (rewriting->inquiry.wants_plan && !result->error)
+        ask_for_plan(rewriting, sql, length);
     if (rewriting->is_exempt || rewriting->is_stored)
         g_ptr_array_set_size(result->questions, 0);
 
@@ -225,10 +243,15 @@ UnskewResult *unskew_rewrite_with(const char *sql, gsize length, guint line, gui
         .questions = g_ptr_array_new_with_free_func(question_free),
     };
 
-    Rewriting rewriting = {.options = options,
-                           .result = result,
-                           .inquiry = {facts, result->questions, NULL, options->allows_settings},
-                           .map = map};
+    Rewriting rewriting = {
+        .options = options,
+        .result = result,
+        .inquiry = {.facts = facts,
+                    .questions = result->questions,
+                    .allows_settings = options->allows_settings,
+                    .allows_statistics = options->allows_statistics && options_weigh(options),
+                    .profile = options->profile},
+        .map = map};
     rewrite(&rewriting, sql, length);
     variables_clear(&rewriting.variables);
     inquiry_clear(&rewriting.inquiry);

@@ -23,6 +23,12 @@ void inquiry_ask(Inquiry *inquiry, UnskewQuestionKind kind, const char *subject)
     g_ptr_array_add(inquiry->questions, question);
 }
 
+void inquiry_ask_statistics(Inquiry *inquiry, UnskewQuestionKind kind, const char *subject)
+{
+    if (inquiry->allows_statistics)
+        inquiry_ask(inquiry, kind, subject);
+}
+
 gboolean inquiry_variable(const Inquiry *inquiry, const char *name, const char **value)
 {
     *value = NULL;
@@ -43,4 +49,12 @@ gboolean inquiry_need_setting(Inquiry *inquiry, const char *name, const char **v
         return TRUE;
     inquiry_ask(inquiry, UNSKEW_ASK_SETTING, name);
     return FALSE;
+}
+
+gboolean inquiry_need_number(Inquiry *inquiry, const char *name, gint64 *number)
+{
+    const char *value = NULL;
+
+    return inquiry_need_setting(inquiry, name, &value) && value &&
+           g_ascii_string_to_signed(value, 10, G_MININT64, G_MAXINT64, number, NULL);
 }

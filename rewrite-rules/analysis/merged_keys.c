@@ -1,6 +1,7 @@
 #include "analysis/merged_keys.h"
 
 #include "analysis/outputs.h"
+#include "analysis/second_keys.h"
 #include "analysis/shuffles.h"
 #include "analysis/values.h"
 
@@ -108,12 +109,49 @@ static gboolean may_merge_anew(const Block *block, const GArray *equalities)
     return has_unplaced && last_other_kind > 0;
 }
 
+static gboolean is_mixed(const Tree *tree, const Node *term)
+{
+    ValueKind kind = value_kind(tree, term->child);
+
+    return kind < VALUE_TEXT || kind != value_kind(tree, term->last_child);
+}
+
 static const Node *find_mixed(const Tree *tree, const GArray *equalities)
 {
+    for (guint i = 0; i < equalities->len; i++)
+        if (is_mixed(tree, g_array_index(equalities, Equality, i).term))
+            return g_array_index(equalities, Equality, i).term;
+    return NULL;
+}
+
+static gboolean is_read_by_another_join(const Equality *equality, const GArray *equalities)
+{
+    const Tree *tree = enclosing_block(equality->term)->scopes->tree;
+
     for (guint i = 0; i < equalities->len; i++) {
-        const Node *term = g_array_index(equalities, Equality, i).term;
-        ValueKind kind = value_kind(tree, term->child);
-        if (kind < VALUE_TEXT || kind != value_kind(tree, term->last_child))
+        const Equality *other = &g_array_index(equalities, Equality, i);
+        if (other != equality && (other->has_unplaced || equality->has_unplaced))
+            return TRUE;
+        for (const Node *own = other->join == equality->join ? NULL : equality->term; own;
+             own = node_walk(own, equality->term))
+            for (const Node *node = node_column(own) ? other->term : NULL; node && tree_spend(tree, 1);
+                 node = node_walk(node, other->term))
+                if (node_column(node) == node_column(own))
+                    return TRUE;
+    }
+    return FALSE;
+}
+
+const Node *merged_keys_find_misread(const Block *block)
+{
+    g_autoptr(GArray) equalities = block_equalities(block);
+
+    for (guint i = 0; block->sources->len > 2 && i < equalities->len; i++) {
+        const Equality *equality = &g_array_index(equalities, Equality, i);
+        const Node *term = equality->term;
+        if (!second_key_is_term(block->scopes->tree, term) &&
+            (term->kind == NODE_NULL_SAFE_EQUAL || is_mixed(block->scopes->tree, term)) &&
+            is_read_by_another_join(equality, equalities))
             return term;
     }
     return NULL;

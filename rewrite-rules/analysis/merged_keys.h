@@ -13,3 +13,5 @@ const Node *merged_keys_find_null_safe(const Block *block);
  * it gives them all one type, so that two texts are compared as numbers. May ask for tables.
  */
 const Node *merged_keys_find_mixed(const Block *block);
+/* A key of either sort that another join of the block shares a column with; or NULL. */
+const Node *merged_keys_find_misread(const Block *block);

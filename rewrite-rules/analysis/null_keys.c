@@ -1,45 +1,41 @@
 #include "analysis/null_keys.h"
 
 #include "analysis/functions.h"
+#include "analysis/key_types.h"
 #include "analysis/lineage.h"
 #include "analysis/nulls.h"
 #include "analysis/outputs.h"
+#include "analysis/profiled.h"
+#include "analysis/second_keys.h"
+#include "analysis/sizes.h"
 
 typedef struct {
     const Tree *tree;
+    gboolean is_outer;
     gboolean assumes; /* that stored columns hold NULLs */
+    const char *evidence;
     Risk risk;
     GHashTable *filtered; /* the signatures of what ON tests with IS NOT NULL; made when needed */
 } Search;
 
-/* if(... IS NULL, hash(...), 0): the second key of null-spread. */
-static gboolean is_spreading(const Tree *tree, const Node *operand)
+static char *signature_of(const Tree *tree, const Node *expression, gboolean is_cast)
 {
-    const Node *test = operand->child;
-
-    return test && test->next && (test->kind == NODE_OR ? test->child : test)->kind == NODE_IS_NULL &&
-           is_call_of(tree, operand, "if") && is_call_of(tree, test->next, "hash");
-}
-
-/* hash(...) % 1: its other side. */
-static gboolean is_zero(const Tree *tree, const Node *operand)
-{
-    const Node *call = operand->child;
-
-    return operand->kind == NODE_ARITHMETIC && is_call_of(tree, call, "hash") &&
-           call->last + 2 == operand->last && tree->text[call->last[1].start] == '%' &&
-           operand->last->end - operand->last->start == 1 && tree->text[operand->last->start] == '1';
-}
-
-static char *signature_of(const Tree *tree, const Node *expression)
-{
-    GString *signature = g_string_new(NULL);
+    GString *signature = g_string_new(is_cast ? "cast " : NULL);
 
     append_signature(signature, tree, expression);
     return g_string_free(signature, FALSE);
 }
 
-static gboolean is_filtered(Search *search, const Node *value)
+/* As null_value_append writes the test of a cast. */
+static char *signature_of_test(const Tree *tree, const Node *tested)
+{
+    gboolean is_cast =
+        is_call_of(tree, tested, "coalesce") && tested->child && tested->child->kind == NODE_CAST;
+
+    return signature_of(tree, is_cast ? tested->child->child : tested, is_cast);
+}
+
+static gboolean is_filtered(Search *search, const Node *value, gboolean is_cast)
 {
     if (join_preserves(search->risk.join, search->risk.side))
         return FALSE;
@@ -48,12 +44,14 @@ static gboolean is_filtered(Search *search, const Node *value)
         search->filtered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
         for (guint i = 0; i < terms->len; i++) {
             const Node *term = g_ptr_array_index(terms, i);
-            if (term->kind == NODE_IS_NOT_NULL)
-                g_hash_table_add(search->filtered, signature_of(search->tree, term->child));
+            if (term->kind != NODE_IS_NOT_NULL)
+                continue;
+            g_hash_table_add(search->filtered, signature_of(search->tree, term->child, FALSE));
+            g_hash_table_add(search->filtered, signature_of_test(search->tree, term->child));
         }
     }
 
-    g_autofree char *signature = signature_of(search->tree, value);
+    g_autofree char *signature = signature_of(search->tree, value, is_cast);
     return g_hash_table_contains(search->filtered, signature);
 }
 
@@ -76,22 +74,45 @@ static void suspect_default(Risk *risk, Default found)
         suspect(risk, RISK_DEFAULT_KEY, found.column, found.maker);
 }
 
-static void add_value(Search *search, const Key *key, const Node *value, const Source *maker)
+static void add_value(Search *search, const Key *key, const Node *value, const Source *maker,
+                      gboolean is_cast)
 {
     Risk *risk = &search->risk;
-    NullValue found = {value, (guint)(key - join_key(risk->join, 0)), maker};
+    NullValue found = {value, (guint)(key - join_key(risk->join, 0)), maker, is_cast};
 
     if (key->term->kind == NODE_NULL_SAFE_EQUAL) {
         if (maker)
             suspect(risk, RISK_NULL_SAFE, value, maker);
-    } else if (!join_preserves(risk->join, SIDE_LEFT) && !join_preserves(risk->join, SIDE_RIGHT)) {
+    } else if (!search->is_outer) {
         suspect(risk, RISK_INNER, value, maker);
-    } else if (!is_filtered(search, value)) {
+    } else if (!is_filtered(search, value, is_cast)) {
         if (!risk->values)
             risk->values = scopes_own(risk->join->block->scopes, g_array_new(FALSE, FALSE, sizeof found),
                                       (GDestroyNotify)g_array_unref);
         g_array_append_val(risk->values, found);
         suspect(risk, RISK_NULL_KEY, value, maker);
+    }
+}
+
+static gboolean holds_nulls(Search *search, const Key *key, const Node *value)
+{
+    if (search->assumes || !search->is_outer || key->term->kind != NODE_EQUAL ||
+        !statistics_show_nulls(value))
+        return search->assumes;
+    search->evidence = "is often NULL, by the statistics";
+    return TRUE;
+}
+
+static void search_cast(Search *search, const Key *key)
+{
+    Side side = search->risk.side;
+    TypeFamily own = key_type_of(key->operands[side]).family;
+    TypeFamily other = key_type_of(key->operands[!side]).family;
+
+    if (own == TYPE_TEXT && (other == TYPE_INTEGER || other == TYPE_FLOATING) &&
+        engine_is_lenient(search->risk.join->block->scopes->inquiry)) {
+        add_value(search, key, key->operands[side], NULL, TRUE);
+        search->evidence = "is compared with a number and is often none, by the profile";
     }
 }
 
@@ -109,10 +130,11 @@ static gboolean search_value(Search *search, const Key *key, const Node *value)
 
     Padding padding = lineage_of(value, join->index);
     if (padding_is_live(&padding))
-        add_value(search, key, value, padding.maker);
-    else if (search->assumes && padding.may_be_stored && !find_unrepeatable(search->tree, value) &&
-             (padding.group_keys == 0 || padding.group_keys > join_keys(join)->len))
-        add_value(search, key, value, NULL);
+        add_value(search, key, value, padding.maker, FALSE);
+    else if (padding.may_be_stored &&
+             (padding.group_keys == 0 || padding.group_keys > join_keys(join)->len) &&
+             holds_nulls(search, key, value) && !find_unrepeatable(search->tree, value))
+        add_value(search, key, value, NULL, FALSE);
     else if (padding.maker)
         suspect(&search->risk,
                 join->kind == JOIN_INNER || join->kind == JOIN_SEMI ? RISK_INNER : RISK_FILTERED, value,
@@ -128,16 +150,27 @@ static gboolean search_value(Search *search, const Key *key, const Node *value)
 Risk null_keys_search(const Source *join, Side side, gboolean any_key)
 {
     gboolean is_outer = join_preserves(join, SIDE_LEFT) || join_preserves(join, SIDE_RIGHT);
-    Search search = {join->block->scopes->tree, any_key && is_outer, {.join = join, .side = side}, NULL};
+    const ProfileEntry *entry = is_outer ? side_profile(join, side, TRUE) : NULL;
+    Search search = {join->block->scopes->tree, is_outer, any_key && is_outer,
+                     .risk = {.join = join, .side = side}};
 
     for (guint i = 0; i < join_keys(join)->len; i++)
-        if (is_spreading(search.tree, join_key(join, i)->operands[side]))
+        if (second_key_spreads(search.tree, join_key(join, i)->operands[side]))
             return search.risk;
+    if (entry_is_heavy(entry, COUNT_NULLS)) {
+        search.assumes = TRUE;
+        search.evidence = "is often NULL, by the profile";
+    }
     for (guint i = 0; i < join_keys(join)->len; i++) {
         const Key *key = join_key(join, i);
-        if (!is_zero(search.tree, key->operands[side]) && !search_value(&search, key, key->operands[side]))
+        if (key_is_second(search.tree, key))
+            continue;
+        if (entry_is_heavy(entry, COUNT_NOT_NUMBERS))
+            search_cast(&search, key);
+        if (!search_value(&search, key, key->operands[side]))
             suspect_default(&search.risk, lineage_of_default(search.tree, key->operands[side], join->index));
     }
+    search.risk.cause = search.risk.maker || search.risk.kind != RISK_NULL_KEY ? NULL : search.evidence;
     g_clear_pointer(&search.filtered, g_hash_table_unref);
     return search.risk;
 }

@@ -171,16 +171,22 @@ static const Outputs *listed_outputs(Scopes *scopes, const Source *source)
     return outputs;
 }
 
-static char *table_subject(const Source *source)
+char *source_subject(const Source *source)
 {
     return facts_table_subject(source->block->scopes->tree, node_child(source->table, NODE_NAME));
 }
 
+const UnskewTable *source_table(const Source *source)
+{
+    const UnskewFacts *facts = source->block->scopes->inquiry->facts;
+    g_autofree char *subject = facts && source_is_stored(source) ? source_subject(source) : NULL;
+
+    return subject ? facts_table(facts, subject) : NULL;
+}
+
 static const Outputs *stored_outputs(Scopes *scopes, const Source *source)
 {
-    const UnskewFacts *facts = scopes->inquiry->facts;
-    g_autofree char *subject = facts ? table_subject(source) : NULL;
-    const UnskewTable *table = facts ? facts_table(facts, subject) : NULL;
+    const UnskewTable *table = source_table(source);
 
     if (!table || table->columns->len == 0)
         return NULL;
@@ -244,7 +250,7 @@ void source_ask(Source *source)
         return;
     source->was_asked = TRUE;
     if (source_is_stored(source)) {
-        g_autofree char *subject = table_subject(source);
+        g_autofree char *subject = source_subject(source);
         if (!strstr(subject, "${"))
             inquiry_ask(scopes->inquiry, UNSKEW_ASK_TABLE, subject);
     }

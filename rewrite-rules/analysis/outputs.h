@@ -38,6 +38,11 @@ const Output *outputs_find(const Outputs *outputs, const char *name);
 gboolean source_may_have(Source *source, const char *name);
 void output_append_name(const Tree *tree, GString *sql, const Output *output);
 
+/* How a question spells a stored table. */
+char *source_subject(const Source *source);
+/* NULL unless it is a stored table that the facts have. */
+const UnskewTable *source_table(const Source *source);
+
 /* Asks for the tables that keep a source's columns from being known. */
 void source_ask(Source *source);
 /* The same for all the sources before the index `end`. */

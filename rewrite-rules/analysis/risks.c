@@ -1,12 +1,17 @@
 #include "analysis/risks.h"
 
+#include "analysis/hot_keys.h"
 #include "analysis/lineage.h"
 #include "analysis/null_keys.h"
 #include "analysis/outputs.h"
+#include "analysis/second_keys.h"
 #include "analysis/shuffles.h"
+#include "analysis/sizes.h"
 
 typedef struct {
+    Suspicion *suspicion;
     gboolean any_key;
+    gboolean knows_values; /* of keys, from outside the statement's joins */
     guint joins;
     guint blocks_with_outer_joins;
     GArray *risks;
@@ -110,6 +115,40 @@ static Risk search_unplaced(const Search *search, const Source *join)
     return risk;
 }
 
+/* What is known of a column's values is of no use while it is not known whose column a bare key is. */
+static void ask_for_bare_keys(const Search *search, const Source *join)
+{
+    gboolean is_outer = join_preserves(join, SIDE_LEFT) || join_preserves(join, SIDE_RIGHT);
+    Scopes *scopes = join->block->scopes;
+    gboolean has_bare_key = FALSE;
+
+    if (!search->knows_values && !(is_outer && scopes->inquiry->allows_statistics))
+        return;
+    FOR_SUBTREE (node, join->on)
+        has_bare_key |= node->kind == NODE_COLUMN && !column_source(node);
+    if (has_bare_key && search->knows_values)
+        block_ask(join->block, join->index + 1);
+    for (guint i = 0;
+         has_bare_key && !search->knows_values && i <= join->index && tree_spend(scopes->tree, 1); i++)
+        size_of_source(block_source(join->block, i));
+}
+
+static void add_risks(Search *search, const Risk *nulls)
+{
+    const Source *join = nulls->join;
+    gboolean has_default = nulls->kind == RISK_DEFAULT_KEY;
+    gboolean may_be_hot = has_default || search->knows_values;
+    gboolean is_cured = may_be_hot && join_has_copies(join);
+    Risk hot = may_be_hot && !is_cured ? hot_keys_search(join, nulls->side, has_default, search->suspicion)
+                                       : (Risk){0};
+
+    search->suspicion->comments_name_a_key |= is_cured;
+    if (nulls->kind != RISK_NONE && !(has_default && (is_cured || hot.maker)))
+        g_array_append_val(search->risks, *nulls);
+    if (hot.kind != RISK_NONE)
+        g_array_append_val(search->risks, hot);
+}
+
 static void search_join(Search *search, const Source *join, gboolean may_meet_nulls)
 {
     Risk risks[] = {null_keys_search(join, SIDE_LEFT, search->any_key),
@@ -125,9 +164,9 @@ static void search_join(Search *search, const Source *join, gboolean may_meet_nu
     for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
         if (risks[side].kind == RISK_NULL_KEY)
             weigh(search, &risks[side]);
-        if (risks[side].kind != RISK_NONE)
-            g_array_append_val(search->risks, risks[side]);
+        add_risks(search, &risks[side]);
     }
+    ask_for_bare_keys(search, join);
 }
 
 /* An outer join in parentheses whose ON reads a table that an earlier one in them may leave NULL. */
@@ -170,9 +209,13 @@ static void search_block(Search *search, const Block *block)
     }
 }
 
-GArray *risks_find(Scopes *scopes, gboolean any_key)
+GArray *risks_find(Scopes *scopes, Suspicion *suspicion)
 {
-    Search search = {.any_key = any_key, .risks = g_array_new(FALSE, FALSE, sizeof(Risk))};
+    Search search = {.suspicion = suspicion,
+                     .any_key = suspicion->any_key,
+                     .knows_values =
+                         suspicion->hot_in_comments || suspicion->hot_in_setting || scopes->inquiry->profile,
+                     .risks = g_array_new(FALSE, FALSE, sizeof(Risk))};
 
     for (guint i = 0; i < scopes->blocks->len; i++) {
         const Block *block = g_ptr_array_index(scopes->blocks, i);

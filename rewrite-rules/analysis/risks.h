@@ -17,6 +17,8 @@ typedef enum {
     RISK_BUCKETED,    /* RISK_NULL_KEY, but the join may need no shuffle */
     RISK_ANTI,        /* RISK_NULL_KEY, but only assumed, and the join may become an anti join */
     RISK_WINDOW,      /* RISK_NULL_KEY, but a window would gather those rows again */
+    RISK_UNPAID,      /* one of the next two, but its cure would not pay */
+    RISK_HOT_KEY,     /* many rows have one of the values in `hot` */
     RISK_NULL_KEY,    /* `column` is often NULL, and such a row can match nothing */
 } RiskKind;
 
@@ -25,9 +27,10 @@ typedef struct {
     const Node *value;
     guint key;           /* by its index in the join */
     const Source *maker; /* the join that makes the NULLs; NULL if they are only assumed */
+    gboolean is_cast;    /* the value is text, and it is the join's cast to a number that is NULL */
 } NullValue;
 
-/* At most one for each side of a join. */
+/* Each side of a join has at most one for its NULLs, and then one for its hot values. */
 typedef struct {
     RiskKind kind;
     const Source *join;
@@ -36,8 +39,22 @@ typedef struct {
     const Source *maker;
     GArray *values;     /* of NullValue; the scopes own it */
     gboolean may_share; /* it is RISK_SHARED on some engines, and the facts do not name this one */
+    GPtrArray *hot;     /* for each value, an array with a literal or NULL for each key; the scopes own it */
+    const char *cause;  /* what is known of `column`, if it was measured or declared */
 } Risk;
 
-/* Block by block, and in each by join. With `any_key`, every key of an outer join is assumed to hold NULLs.
- */
-GArray *risks_find(Scopes *scopes, gboolean any_key);
+/* What there is to go by besides the text of the joins. */
+typedef struct {
+    gboolean any_key;                 /* every key of an outer join is assumed to hold NULLs */
+    const GPtrArray *hot_in_comments; /* both as in hot_list.h, or NULL */
+    const GPtrArray *hot_in_setting;
+    gboolean comments_name_a_key; /* set by the search */
+} Suspicion;
+
+static inline gboolean risk_is_curable(const Risk *risk)
+{
+    return risk->kind >= RISK_HOT_KEY;
+}
+
+/* Block by block, and in each by join. */
+GArray *risks_find(Scopes *scopes, Suspicion *suspicion);

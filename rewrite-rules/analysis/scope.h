@@ -44,6 +44,7 @@ struct Source {
     const Source *leader;  /* shuffles.c */
     guint rejected_at;     /* nulls.c: the last condition that drops the rows on which it is all NULL */
     guint filtered_at;     /* inner_joins.c: the last one that may */
+    double size_after;     /* sizes.c */
 };
 
 /* What can be seen of a block's output labels. */

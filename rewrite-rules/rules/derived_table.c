@@ -72,7 +72,7 @@ DerivedTable *derived_table_new(Source *head)
 {
     DerivedTable *table = g_new(DerivedTable, 1);
 
-    *table = (DerivedTable){g_ptr_array_new(), NULL};
+    *table = (DerivedTable){.members = g_ptr_array_new()};
     derived_table_add(table, head);
     return table;
 }
@@ -80,6 +80,8 @@ DerivedTable *derived_table_new(Source *head)
 void derived_table_free(DerivedTable *table)
 {
     g_ptr_array_unref(table->members);
+    g_free(table->added_item);
+    g_free(table->added_view);
     g_free(table);
 }
 
@@ -271,6 +273,8 @@ static void emit_table(Emission *emission, const DerivedTable *table)
     for (guint i = 0; i < table->members->len; i++)
         export_columns(emission, g_ptr_array_index(table->members, i));
 
+    if (table->added_item)
+        g_string_append_printf(text, ", %s", table->added_item);
     g_string_append(g_string_prepend(text, "(SELECT "), " FROM ");
     edits_insert(edits, head->first->start, text->str);
     for (guint i = 1; i < table->members->len; i++) {
@@ -280,7 +284,8 @@ static void emit_table(Emission *emission, const DerivedTable *table)
     }
     /* A table may be called `order` on Spark, which is an alias only after AS. */
     const Token *alias = emission->namesake->name;
-    g_string_assign(text, alias->keyword == KW_NONE ? ") " : ") AS ");
+    g_string_assign(text, table->added_view ? table->added_view : "");
+    g_string_append(text, alias->keyword == KW_NONE ? ") " : ") AS ");
     tree_append_text(emission->pass->tree, text, alias, alias);
     edits_insert(edits, head->last->end, text->str);
 }

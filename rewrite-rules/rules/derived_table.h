@@ -13,6 +13,8 @@
 typedef struct {
     GPtrArray *members;     /* of Source; the first stays in place and keeps its ON outside */
     const Source *namesake; /* the member that must keep its names, if any */
+    char *added_item;       /* for the select list; may be NULL, as may the next */
+    char *added_view;       /* a LATERAL VIEW to follow the members */
 } DerivedTable;
 
 DerivedTable *derived_table_new(Source *head);

@@ -4,10 +4,20 @@
 
 #define MAY_READ "may read a table that would move"
 
-Objection mobility_of(Pass *pass, Source *source)
+void objection_refuse(Pass *pass, const Risk *risk, Objection objection)
+{
+    g_autofree char *text = objection.node ? pass_quote(pass, objection.node) : NULL;
+
+    if (text)
+        pass_refuse(pass, risk, objection.code, "%s on line %u %s", text, pass_line(pass, objection.node),
+                    objection.why);
+    else
+        pass_refuse(pass, risk, objection.code, "%s", objection.why);
+}
+
+Objection mobility_in_place(Pass *pass, Source *source)
 {
     const Block *block = source->block;
-    const Node *star = source->star ? source->star : block->star;
 
     if ((source->table->kind != NODE_TABLE && source->table->kind != NODE_DERIVED) || source->has_guests ||
         !source->name)
@@ -18,9 +28,17 @@ Objection mobility_of(Pass *pass, Source *source)
         return (Objection){"correlated", NULL, "a subquery reads a table that would move"};
     if (pass_is_hinted(pass, source))
         return (Objection){"hint", NULL, "a hint " MAY_READ};
-    if (star && block->labels == LABELS_SHOWN)
-        return (Objection){"labels", star, "gives labels that depend on the tables' names"};
     return (Objection){0};
+}
+
+Objection mobility_of(Pass *pass, Source *source)
+{
+    const Node *star = source->star ? source->star : source->block->star;
+    Objection objection = mobility_in_place(pass, source);
+
+    if (!objection.code && star && source->block->labels == LABELS_SHOWN)
+        return (Objection){"labels", star, "gives labels that depend on the tables' names"};
+    return objection;
 }
 
 /* `*` is spelled out as t.* for the tables that stay. */
@@ -34,13 +52,13 @@ static gboolean can_spell_out_star(const Block *block)
     return tree_spend(block->scopes->tree, block->everyone->len / 16);
 }
 
-static Objection object_to_star(Source *source, const Node *star)
+static Objection object_to_star(Source *source, const Node *star, gboolean is_in_place)
 {
     Block *block = source->block;
 
     if (source_outputs(source)->has_repeats || (block->star && !can_spell_out_star(block)))
         return (Objection){"unresolved-name", star, MAY_READ};
-    if (block->labels == LABELS_UNUSED)
+    if (block->labels == LABELS_UNUSED || (is_in_place && block->labels == LABELS_SHOWN))
         return (Objection){0};
 
     /* Hive numbers repeated labels, but not repeated aliases. */
@@ -52,7 +70,7 @@ static Objection object_to_star(Source *source, const Node *star)
     return (Objection){0};
 }
 
-Objection mobility_of_names(Source *source)
+Objection mobility_of_names(Source *source, gboolean is_in_place)
 {
     const Block *block = source->block;
     const Node *star = source->star ? source->star : block->star;
@@ -68,5 +86,5 @@ Objection mobility_of_names(Source *source)
             block_ask(enclosing_block(source->unplaced), G_MAXUINT);
         return (Objection){"unresolved-name", source->unplaced, MAY_READ};
     }
-    return star ? object_to_star(source, star) : (Objection){0};
+    return star ? object_to_star(source, star, is_in_place) : (Objection){0};
 }

@@ -10,6 +10,10 @@ typedef struct {
     const char *why;
 } Objection;
 
+void objection_refuse(Pass *pass, const Risk *risk, Objection objection);
+
 Objection mobility_of(Pass *pass, Source *source);
+/* The same for a derived table of its own, under its own name. */
+Objection mobility_in_place(Pass *pass, Source *source);
 /* What more a schema would tell. Call it only when nothing else stands in the way. */
-Objection mobility_of_names(Source *source);
+Objection mobility_of_names(Source *source, gboolean is_in_place);

@@ -30,13 +30,17 @@ static void filter_side(Pass *pass, const Risk *risk)
     gboolean is_stable = TRUE;
 
     for (guint i = 0; i < risk->values->len; i++) {
-        const Node *value = g_array_index(risk->values, NullValue, i).value;
+        const NullValue *null = &g_array_index(risk->values, NullValue, i);
+        const Node *value = null->value;
         is_stable = value_is_stable(value);
         if (!is_stable || find_fallible(pass->tree, value) ||
             (node_column(value) && !g_hash_table_add(columns, node_column(value))))
             continue;
         g_string_append(terms, terms->len > 0 ? " AND " : "");
-        tree_append_text(pass->tree, terms, value->first, value->last);
+        if (null->is_cast)
+            null_value_append(pass->tree, terms, null);
+        else
+            tree_append_text(pass->tree, terms, value->first, value->last);
         g_string_append(terms, " IS NOT NULL");
     }
     if (terms->len > 0) {

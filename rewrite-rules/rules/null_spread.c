@@ -54,18 +54,6 @@ static void second_key_free(gpointer key)
     g_free(key);
 }
 
-/* For (5). Adds the side's key columns, other than `read`, to a list that may be empty so far. */
-static void append_other_columns(const Pass *pass, const Source *join, Side side, const Node *read,
-                                 GString *list)
-{
-    for (guint i = 0; i < join_keys(join)->len; i++) {
-        const Node *operand = join_key(join, i)->operands[side];
-        if (node_column(operand) && node_column(operand) != node_column(read) &&
-            !mention_is_field(node_mention(operand)))
-            names_append_qualified(pass->tree, g_string_append(list, list->len > 0 ? ", " : ""), operand);
-    }
-}
-
 /* Adds `a IS NULL OR b IS NULL`, and returns the first value that it tests; or NULL. */
 static const NullValue *append_test(const Pass *pass, const Risk *risk, GString *sql)
 {
@@ -76,12 +64,12 @@ static const NullValue *append_test(const Pass *pass, const Risk *risk, GString 
         const NullValue *null = &g_array_index(risk->values, NullValue, i);
         gconstpointer with = node_column(null->value) ? (gconstpointer)node_column(null->value) : null->value;
         /* The columns of a padded table are NULL together. */
-        if (!pass->any_key && null->maker && null->maker == column_source(null->value))
+        if (!pass->options->any_key && null->maker && null->maker == column_source(null->value))
             with = null->maker;
         if (!value_is_stable(null->value) || !g_hash_table_add(tested, (gpointer)with))
             continue;
         g_string_append(sql, first ? " OR " : "");
-        names_append_qualified(pass->tree, sql, null->value);
+        null_value_append(pass->tree, sql, null);
         g_string_append(sql, " IS NULL");
         first = first ? first : null;
     }
@@ -106,10 +94,8 @@ static SecondKey *make_second_key(const Spreading *spreading, const Risk *risk)
         return NULL;
     }
     salt_append_hash(&salt, g_string_append(sql, ", "));
-
-    g_autoptr(GString) others = g_string_new(NULL);
-    append_other_columns(pass, risk->join, risk->side, tested->value, others);
-    g_string_append_printf(sql, others->len > 0 ? ", hash(%s) %% 1)" : ", 0%s)", others->str);
+    pass_append_zero(pass, risk->join, risk->side, tested->value, g_string_append(sql, ", "));
+    g_string_append_c(sql, ')');
 
     SecondKey *key = g_new(SecondKey, 1);
     *key = (SecondKey){g_strdup(sql->str), g_steal_pointer(&words), tested->key};
@@ -129,7 +115,7 @@ static const char *hive_bug(const Source *join)
 /* NULL if the rule does not apply. */
 static const SecondKey *spread_side(Spreading *spreading, const Risk *risk)
 {
-    if (risk->kind != RISK_NULL_KEY || !join_preserves(risk->join, risk->side))
+    if (!join_preserves(risk->join, risk->side))
         return NULL;
     if (risk->join->kind == JOIN_ANTI) {
         pass_refuse(spreading->pass, risk, "join-kind", "it does not cover anti joins");
@@ -170,7 +156,7 @@ static void append_zero(const Pass *pass, const Source *join, Side side, guint k
     while (first && first != path)
         first = first->child;
     names_append_qualified(pass->tree, g_string_append(sql, "hash("), first ? path : column);
-    append_other_columns(pass, join, side, column, sql);
+    pass_list_key_columns(pass, join, side, column, sql);
     g_string_append(sql, ") % 1");
 }
 
@@ -224,7 +210,8 @@ static void run(Pass *pass, const Risk *risks, guint count)
         const Source *join = block_source(block, i);
         const SecondKey *keys[2] = {NULL, NULL};
         for (; risk < risks + count && risk->join == join; risk++)
-            keys[risk->side] = spread_side(&spreading, risk);
+            if (risk->kind == RISK_NULL_KEY)
+                keys[risk->side] = spread_side(&spreading, risk);
         keys[SIDE_LEFT] = follow(&spreading, join, keys[SIDE_LEFT]);
         if (keys[SIDE_LEFT] || keys[SIDE_RIGHT])
             add_term(&spreading, join, keys);

@@ -27,12 +27,14 @@
  *   (13) p has a key. Otherwise x is joined to every row of a.
  *   (14) Nothing shows that a is small, or that a and b are joined bucket by bucket.
  *   (15) The joins on one key all move or all stay, since they can share a shuffle.
+ *   (16) Unless it is forced: the plan, the statistics and the profile show no loss (payoff.h).
  */
 #include "analysis/anti_joins.h"
 #include "analysis/bucket_maps.h"
 #include "analysis/functions.h"
 #include "analysis/merged_keys.h"
 #include "analysis/outputs.h"
+#include "analysis/payoff.h"
 #include "analysis/shuffle_hashes.h"
 #include "analysis/shuffles.h"
 #include "analysis/values.h"
@@ -138,8 +140,8 @@ static Objection object_to_condition(const Planning *planning, const Source *joi
 /* Late, so that the server is asked about no table in vain. */
 static Objection object_to_names(Source *join, Source *head)
 {
-    Objection to_head = mobility_of_names(head);
-    Objection to_join = mobility_of_names(join);
+    Objection to_head = mobility_of_names(head, FALSE);
+    Objection to_join = mobility_of_names(join, FALSE);
 
     if (to_head.code || to_join.code)
         return to_head.code ? to_head : to_join;
@@ -178,6 +180,15 @@ static Objection object_for_hive(Planning *planning, Source *join, Source *head)
     return (Objection){0};
 }
 
+static Objection object_to_cost(const Planning *planning, const Source *join, Source *head)
+{
+    const Pass *pass = planning->pass;
+    Waste waste =
+        pass->is_forced ? (Waste){0} : payoff_of_reorder(join, head, pass_allows(pass, &null_spread_rule));
+
+    return (Objection){waste.code, NULL, waste.reason};
+}
+
 static Objection object(Planning *planning, Source *join, Source *head, const char *keys)
 {
     const DerivedTable *table = g_ptr_array_index(planning->table_of, head->index);
@@ -191,6 +202,7 @@ static Objection object(Planning *planning, Source *join, Source *head, const ch
     if (!objection.code && g_hash_table_contains(planning->staying, keys))
         return (Objection){"shared-shuffle", NULL, "another join on that key has to stay"};
     objection = objection.code ? objection : object_to_names(join, head);
+    objection = objection.code ? objection : object_to_cost(planning, join, head);
     return objection.code ? objection : object_for_hive(planning, join, head);
 }
 
@@ -296,12 +308,8 @@ static void report(const Planning *planning, const Risk *risk)
         g_autofree char *parent = derived_table_member_name(pass, column_source(column));
         g_autofree char *child = derived_table_member_name(pass, risk->join);
         pass_record_change(pass, risk, "%s now joins %s first", parent, child);
-    } else if (objection->node) {
-        g_autofree char *text = pass_quote(pass, objection->node);
-        pass_refuse(pass, risk, objection->code, "%s on line %u %s", text, pass_line(pass, objection->node),
-                    objection->why);
     } else {
-        pass_refuse(pass, risk, objection->code, "%s", objection->why);
+        objection_refuse(pass, risk, *objection);
     }
 }
 

@@ -91,12 +91,50 @@ void pass_append_term(Pass *pass, const Source *join, const char *term)
     edits_insert(pass->edits, join->on->last->end, text);
 }
 
+void pass_list_key_columns(const Pass *pass, const Source *join, Side side, const Node *read, GString *list)
+{
+    for (guint i = 0; i < join_keys(join)->len; i++) {
+        const Node *operand = join_key(join, i)->operands[side];
+        if (node_column(operand) && !(read && node_column(operand) == node_column(read)) &&
+            !mention_is_field(node_mention(operand)))
+            names_append_qualified(pass->tree, g_string_append(list, list->len > 0 ? ", " : ""), operand);
+    }
+}
+
+void pass_append_zero(const Pass *pass, const Source *join, Side side, const Node *read, GString *sql)
+{
+    g_autoptr(GString) others = g_string_new(NULL);
+
+    pass_list_key_columns(pass, join, side, read, others);
+    g_string_append_printf(sql, others->len > 0 ? "hash(%s) %% 1" : "0%s", others->str);
+}
+
+void null_value_append(const Tree *tree, GString *sql, const NullValue *null)
+{
+    names_append_qualified(tree, g_string_append(sql, null->is_cast ? "coalesce(cast(" : ""), null->value);
+    if (null->is_cast) {
+        names_append_qualified(tree, g_string_append(sql, " AS double), cast("), null->value);
+        g_string_append(sql, " AS bigint))");
+    }
+}
+
+gboolean pass_allows(const Pass *pass, const Rule *rule)
+{
+    guint place = 0;
+
+    while (rule_table[place] != rule)
+        place++;
+    return (pass->options->rules & 1U << place) != 0;
+}
+
 static char *describe(const Pass *pass, const Risk *risk)
 {
     g_autofree char *column = pass_quote(pass, risk->column);
 
     if (risk->kind == RISK_UNRESOLVED)
         return g_strdup_printf("%s may hide a NULL key", column);
+    if (risk->cause)
+        return g_strdup_printf("%s %s", column, risk->cause);
     if (!risk->maker)
         return g_strdup_printf("%s may often be NULL", column);
     return g_strdup_printf("%s is NULL where the join on line %u finds no match", column,
@@ -118,13 +156,22 @@ void pass_record_change(Pass *pass, const Risk *risk, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_ptr_array_add(pass->result->changes, note_on(pass, risk, pass->rule, text));
+
+    /* It ends with why the rules before this one held back. */
+    const UnskewNote *refusal = g_hash_table_lookup(pass->refusals, risk);
+    g_autofree char *what = refusal ? describe(pass, risk) : NULL;
+    g_autofree char *whole = g_strconcat(text, refusal ? refusal->reason + strlen(what) : NULL, NULL);
+    g_ptr_array_add(pass->result->changes, note_on(pass, risk, pass->rule, whole));
     if (risk->may_share)
-        g_ptr_array_add(
-            pass->result->caveats,
-            source_map_note(pass->map, risk->join->join->first->start, "more-shuffles",
-                            g_strdup("where hive.merge.nway.joins is true, as it is up to Hive 3, "
-                                     "this join was not skewed, and may now take a shuffle more")));
+        pass_record_caveat(pass, risk->join, "more-shuffles",
+                           "where hive.merge.nway.joins is true, as it is up to Hive 3, "
+                           "this join was not skewed, and may now take a shuffle more");
+}
+
+void pass_record_caveat(Pass *pass, const Source *join, const char *code, const char *reason)
+{
+    g_ptr_array_add(pass->result->caveats,
+                    source_map_note(pass->map, join->join->first->start, code, g_strdup(reason)));
 }
 
 void pass_record_sequel(Pass *pass, const Source *join, const char *reason)

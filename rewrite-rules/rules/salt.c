@@ -216,7 +216,7 @@ Salt salter_choose(Salter *salter, const Risk *risk)
         .first = risk->side == SIDE_LEFT ? salter->first : risk->join->index,
         .used = used,
         .wanted = MAX(MAX_COLUMNS, salt_size(&salt) + MIN_OTHERS) - salt_size(&salt),
-        .takes_any_type = salt_size(&salt) == 0 || salter->pass->any_key,
+        .takes_any_type = salt_size(&salt) == 0 || salter->pass->options->any_key,
     };
     salt.has_only_keys = salt_columns_choose(&search, salt.others) == 0;
     return salt;
