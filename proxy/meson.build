@@ -13,7 +13,7 @@ hs2_generated = custom_target(
 # A target of its own, because generated code does not meet our warning level.
 libhs2 = static_library('hs2', hs2_generated, dependencies: thrift_glib, c_args: '-w')
 
-proxy_uses = [unskew_dep, libevent, thrift_glib]
+proxy_uses = [unskew_dep, libevent, thrift_glib, json_glib]
 libproxy = static_library(
   'proxy',
   hs2_generated[1],
@@ -27,21 +27,32 @@ libproxy = static_library(
   'wire/message.c',
   'wire/reader.c',
   'wire/scanner.c',
+  'plan/hive.c',
+  'plan/mapreduce.c',
+  'plan/plan.c',
+  'plan/spark.c',
+  'plan/tez.c',
   'session/command.c',
   'session/compile_check.c',
+  'session/description.c',
   'session/dispatch.c',
   'session/execute.c',
   'session/inquiry.c',
+  'session/interview.c',
   'session/lookup.c',
+  'session/lookup_column.c',
+  'session/lookup_plan.c',
   'session/lookup_setting.c',
   'session/lookup_table.c',
   'session/lookup_variable.c',
   'session/operation_calls.c',
+  'session/profile_file.c',
   'session/registry.c',
   'session/report.c',
   'session/settings.c',
   'session/shown_value.c',
   'session/side_query.c',
+  'session/sql_text.c',
   'session/statement.c',
   'session/transcript.c',
   'client/connection.c',

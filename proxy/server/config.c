@@ -22,6 +22,8 @@ static const struct {
     {"max-lookups", G_STRUCT_OFFSET(Config, max_lookups), 0, 10000},
     {"max-advise-lookups", G_STRUCT_OFFSET(Config, max_advise_lookups), 0, 10000},
     {"lookup-timeout-seconds", G_STRUCT_OFFSET(Config, lookup_timeout_seconds), 1, 3600},
+    {"max-statistics-lookups", G_STRUCT_OFFSET(Config, max_statistics_lookups), 0, 10000},
+    {"statistics-timeout-seconds", G_STRUCT_OFFSET(Config, statistics_timeout_seconds), 0, 3600},
     {"check-timeout-seconds", G_STRUCT_OFFSET(Config, check_timeout_seconds), 1, 3600},
     {"forget-session-seconds", G_STRUCT_OFFSET(Config, forget_session_seconds), 1, 30 * DAY_SECONDS},
     {"max-message-mib", G_STRUCT_OFFSET(Config, max_message_mib), 1, 1024},
@@ -35,6 +37,8 @@ Config *config_new(void)
         .connect_timeout_seconds = 10,
         .max_lookups = 100,
         .lookup_timeout_seconds = 30,
+        .max_statistics_lookups = 100,
+        .statistics_timeout_seconds = 30,
         .check_timeout_seconds = 60,
         .forget_session_seconds = DAY_SECONDS,
         .max_message_mib = 128,
@@ -47,6 +51,7 @@ void config_free(Config *config)
 {
     endpoint_clear(&config->listen);
     endpoint_clear(&config->backend);
+    g_free(config->profile_path);
     settings_free(config->defaults);
     g_free(config);
 }
@@ -65,12 +70,26 @@ static gboolean set_number(guint *number, guint min, guint max, const char *key,
     return TRUE;
 }
 
+static gboolean set_profile(Config *config, const char *path, GError **error)
+{
+    if (!*path) {
+        g_set_error(error, CONFIG_ERROR, "profile cannot be empty; allowed: the path of a file");
+        return FALSE;
+    }
+    g_free(config->profile_path);
+    config->profile_path = g_strdup(path);
+    return TRUE;
+}
+
 gboolean config_set(Config *config, const char *group, const char *key, const char *value, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
 
     if (g_str_equal(group, "session"))
         return settings_set(config->defaults, key, value, error);
+
+    if (g_str_equal(key, "profile"))
+        return set_profile(config, value, error);
 
     for (gsize i = 0; i < G_N_ELEMENTS(proxy_keys); i++) {
         gpointer field = G_STRUCT_MEMBER_P(config, proxy_keys[i].offset);
@@ -80,7 +99,7 @@ gboolean config_set(Config *config, const char *group, const char *key, const ch
                        : endpoint_set(field, key, value, error);
         g_string_append_printf(names, "%s%s", i > 0 ? ", " : "", proxy_keys[i].name);
     }
-    g_set_error(error, CONFIG_ERROR, "[proxy] has no setting \"%s\"; allowed: %s", key, names->str);
+    g_set_error(error, CONFIG_ERROR, "[proxy] has no setting \"%s\"; allowed: %s, profile", key, names->str);
     return FALSE;
 }
 
@@ -113,10 +132,6 @@ static gboolean load_key(Loading *loading, const char *written_key, char *value,
         g_set_error(error, CONFIG_ERROR, "%s is set twice", key);
         return FALSE;
     }
-    if (strchr(value, '#')) {
-        g_set_error(error, CONFIG_ERROR, "a comment needs a line of its own");
-        return FALSE;
-    }
     if (*g_strstrip(value) == '"' || *value == '\'') {
         g_set_error(error, CONFIG_ERROR, "write the value of %s without quotes", key);
         return FALSE;
@@ -124,7 +139,7 @@ static gboolean load_key(Loading *loading, const char *written_key, char *value,
     return config_set(loading->config, loading->group, key, value, error);
 }
 
-/* No name or value has any other character, and the intruder may well be invisible. */
+/* No name or plain value has any other character, and the intruder may well be invisible. */
 static gboolean check_ascii(const char *line, GError **error)
 {
     for (const char *at = line; *at && *at != '#'; at++) {
@@ -142,7 +157,7 @@ static gboolean check_ascii(const char *line, GError **error)
 }
 
 /* GKeyFile keeps no line numbers, so it is given one line at a time. */
-static gboolean load_line(Loading *loading, const char *written, GError **error)
+static gboolean load_plain_line(Loading *loading, const char *written, GError **error)
 {
     g_autoptr(GKeyFile) file = g_key_file_new();
     g_autofree char *valid = g_utf8_make_valid(written, -1);
@@ -165,7 +180,33 @@ static gboolean load_line(Loading *loading, const char *written, GError **error)
         return TRUE;
 
     g_autofree char *value = g_key_file_get_value(file, "-", keys[0], NULL);
+    if (strchr(value, '#')) {
+        g_set_error(error, CONFIG_ERROR, "a comment needs a line of its own");
+        return FALSE;
+    }
     return load_key(loading, keys[0], value, error);
+}
+
+/* A path and the literals in `hot` may hold any character, so they are taken as written. */
+static gboolean load_line(Loading *loading, const char *written, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(written, "=", 2);
+
+    if (parts[0] && parts[1] &&
+        g_regex_match_simple("^\\s*(profile|(unskew\\.)?hot)\\s*$", parts[0], G_REGEX_CASELESS | G_REGEX_RAW,
+                             0))
+        return load_key(loading, g_strstrip(parts[0]), parts[1], error);
+    return load_plain_line(loading, written, error);
+}
+
+/* The proxy's working folder is nothing that the file's author can count on. */
+static void resolve_profile(Config *config, const char *config_path)
+{
+    g_autofree char *folder = g_path_get_dirname(config_path);
+    g_autofree char *written = config->profile_path;
+
+    config->profile_path =
+        g_path_is_absolute(written) ? g_strdup(written) : g_build_filename(folder, written, NULL);
 }
 
 gboolean config_load(Config *config, const char *path, GError **error)
@@ -188,6 +229,8 @@ gboolean config_load(Config *config, const char *path, GError **error)
     while (lines[line] && load_line(&loading, lines[line], error))
         line++;
     g_free(loading.group);
+    if (config->profile_path)
+        resolve_profile(config, path);
     if (lines[line])
         g_prefix_error(error, "%s:%u: ", path, line + 1);
     return lines[line] == NULL;

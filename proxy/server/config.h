@@ -11,9 +11,12 @@ typedef struct {
     guint max_lookups;
     guint max_advise_lookups;
     guint lookup_timeout_seconds;
+    guint max_statistics_lookups;
+    guint statistics_timeout_seconds;
     guint check_timeout_seconds;
     guint forget_session_seconds;
     guint max_message_mib;
+    char *profile_path; /* or NULL */
     Settings *defaults;
 } Config;
 

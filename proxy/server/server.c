@@ -5,12 +5,14 @@
 #include <signal.h>
 
 #include "session/dispatch.h"
+#include "session/profile_file.h"
 
 #define MAX_SWEEP_SECONDS 60
 
 typedef struct {
     LinkSetup link_setup;
     Registry *registry;
+    const char *profile_path;
     GHashTable *links;
     GPtrArray *listeners;
 } Server;
@@ -71,6 +73,33 @@ static void on_stop(G_GNUC_UNUSED evutil_socket_t signal, G_GNUC_UNUSED short ev
     event_base_loopbreak(base);
 }
 
+static gboolean load_profile(Server *server, GError **error)
+{
+    UnskewProfile *profile = profile_file_read(server->profile_path, error);
+
+    if (!profile)
+        return FALSE;
+    g_clear_pointer(&server->registry->profile, unskew_profile_unref);
+    server->registry->profile = profile;
+    return TRUE;
+}
+
+static void on_reload(G_GNUC_UNUSED evutil_socket_t signal, G_GNUC_UNUSED short events, void *data)
+{
+    Server *server = data;
+    const char *path = server->profile_path;
+    g_autoptr(GError) error = NULL;
+
+    if (!path)
+        g_warning("profile-not-reloaded: the proxy was started without one");
+    else if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) /* a pipe would keep every client waiting */
+        g_warning("profile-not-reloaded: %s: there is no such regular file", path);
+    else if (!load_profile(server, &error))
+        g_warning("profile-not-reloaded: %s", error->message);
+    else
+        g_message("profile-reloaded: %s", path);
+}
+
 /* A name such as localhost may also stand for an address that this machine lacks. */
 static gboolean start_listening(Server *server, const Config *config, GError **error)
 {
@@ -120,6 +149,7 @@ static void serve(Server *server, const Config *config)
     struct event *events[] = {
         started(evsignal_new(base, SIGTERM, on_stop, base), 0),
         started(evsignal_new(base, SIGINT, on_stop, base), 0),
+        started(evsignal_new(base, SIGHUP, on_reload, server), 0),
         started(event_new(base, -1, EV_PERSIST, on_tick, server), 1),
         started(event_new(base, -1, EV_PERSIST, on_sweep, server),
                 MIN(config->forget_session_seconds, MAX_SWEEP_SECONDS)),
@@ -143,6 +173,8 @@ gboolean server_run(const Config *config, GError **error)
         .max_lookups = config->max_lookups,
         .max_advise_lookups = config->max_advise_lookups,
         .lookup_timeout_seconds = config->lookup_timeout_seconds,
+        .max_statistics_lookups = config->max_statistics_lookups,
+        .statistics_timeout_seconds = config->statistics_timeout_seconds,
         .check_timeout_seconds = config->check_timeout_seconds,
         .forget_after_seconds = config->forget_session_seconds,
     };
@@ -159,11 +191,13 @@ gboolean server_run(const Config *config, GError **error)
                 .owner = &server,
             },
         .registry = registry_new(&policy),
+        .profile_path = config->profile_path,
         .links = g_hash_table_new(NULL, NULL),
         .listeners = g_ptr_array_new_with_free_func((GDestroyNotify)evconnlistener_free),
     };
 
-    gboolean listening = start_listening(&server, config, error);
+    gboolean listening =
+        (!server.profile_path || load_profile(&server, error)) && start_listening(&server, config, error);
     if (listening)
         serve(&server, config);
 

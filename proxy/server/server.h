@@ -3,5 +3,5 @@
 
 #include "server/config.h"
 
-/* Runs until SIGTERM or SIGINT. FALSE if it cannot listen. */
+/* Runs until SIGTERM or SIGINT. FALSE if it cannot read the profile or listen. */
 gboolean server_run(const Config *config, GError **error);

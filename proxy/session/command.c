@@ -3,45 +3,24 @@
 #include <string.h>
 
 #include "session/settings.h"
-
-static void skip(Text *text, gsize length)
-{
-    *text = (Text){text->bytes + length, text->length - length};
-}
-
-static void skip_blank(Text *text)
-{
-    skip(text, unskew_blank_length(text->bytes, text->length));
-}
-
-static gboolean take_keyword(Text *text, const char *keyword)
-{
-    gsize length = strlen(keyword);
-
-    skip_blank(text);
-    if (text->length < length || g_ascii_strncasecmp(text->bytes, keyword, length) != 0)
-        return FALSE;
-    if (text->length > length && (g_ascii_isalnum(text->bytes[length]) || text->bytes[length] == '_'))
-        return FALSE;
-    skip(text, length);
-    return TRUE;
-}
+#include "session/sql_text.h"
 
 static gboolean at_comment(Text text)
 {
     return text.length >= 2 && (memcmp(text.bytes, "--", 2) == 0 || memcmp(text.bytes, "/*", 2) == 0);
 }
 
-/* Up to white space, a comment, a semicolon or `stop`; empty at the end of the statement. */
+/* Up to white space, a comment, a semicolon or `stop` outside quotes; empty at the end of the statement. */
 static Text take_word(Text *text, char stop)
 {
-    skip_blank(text);
+    text_skip_blank(text);
 
     Text word = {text->bytes, 0};
     while (text->length > 0 && !g_ascii_isspace(*text->bytes) && *text->bytes != ';' &&
            *text->bytes != stop && !at_comment(*text)) {
-        skip(text, 1);
-        word.length++;
+        gsize length = MAX(text_quoted_length(*text), 1);
+        text_skip(text, length);
+        word.length += length;
     }
     return word;
 }
@@ -56,17 +35,18 @@ static char *take_value(Text *text)
             g_string_append_c(value, ' ');
         g_string_append_len(value, word.bytes, (gssize)word.length);
     }
-    if (value->len >= 2 && strchr("'\"", value->str[0]) && value->str[value->len - 1] == value->str[0])
+    if (value->len >= 2 && value->str[0] != '`' && value->str[value->len - 1] == value->str[0] &&
+        text_quoted_length((Text){value->str, value->len}) == value->len)
         g_string_erase(g_string_truncate(value, value->len - 1), 0, 1);
     return g_string_free(value, FALSE);
 }
 
 static gboolean at_end(Text text)
 {
-    skip_blank(&text);
+    text_skip_blank(&text);
     while (text.length > 0 && *text.bytes == ';') {
-        skip(&text, 1);
-        skip_blank(&text);
+        text_skip(&text, 1);
+        text_skip_blank(&text);
     }
     return text.length == 0;
 }
@@ -92,9 +72,9 @@ static void parse_set(Command *command, Text rest)
         return;
     }
     command->kind = COMMAND_SET;
-    skip_blank(&rest);
+    text_skip_blank(&rest);
     if (*rest.bytes == '=')
-        skip(&rest, 1);
+        text_skip(&rest, 1);
 
     Text whole = rest;
     command->value = take_value(&rest);
@@ -130,9 +110,9 @@ static void parse_reset(Command *command, Text rest)
 /* Hive drops these when it looks for SET or RESET. */
 static void skip_hash_comments(Text *text)
 {
-    for (skip_blank(text); text->length > 0 && *text->bytes == '#'; skip_blank(text)) {
+    for (text_skip_blank(text); text->length > 0 && *text->bytes == '#'; text_skip_blank(text)) {
         const char *end = memchr(text->bytes, '\n', text->length);
-        skip(text, end ? (gsize)(end - text->bytes) : text->length);
+        text_skip(text, end ? (gsize)(end - text->bytes) : text->length);
     }
 }
 
@@ -141,14 +121,14 @@ Command command_parse(Text sql)
     Command command = {0};
 
     skip_hash_comments(&sql);
-    if (take_keyword(&sql, "set")) {
+    if (text_take_keyword(&sql, "set")) {
         parse_set(&command, sql);
-    } else if (take_keyword(&sql, "reset")) {
+    } else if (text_take_keyword(&sql, "reset")) {
         parse_reset(&command, sql);
-    } else if (take_keyword(&sql, "explain") && take_keyword(&sql, "unskew")) {
+    } else if (text_take_keyword(&sql, "explain") && text_take_keyword(&sql, "unskew")) {
         command.kind = COMMAND_EXPLAIN;
         while (sql.length > 0 && g_ascii_isspace(*sql.bytes))
-            skip(&sql, 1);
+            text_skip(&sql, 1);
         command.statement = sql;
     }
     return command;

@@ -136,6 +136,8 @@ void execute_request(Registry *registry, Link *link)
         return;
     }
 
+    unskew_options_set_profile(settings->options, registry->profile);
+
     Text sql = value_text(request, hs2_field(request, FIELD_EXECUTE_SQL, WIRE_STRING));
     g_auto(Command) command = command_parse(sql);
     if (session && command.kind == COMMAND_NONE)

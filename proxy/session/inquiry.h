@@ -1,29 +1,15 @@
-/*
- * Answers the library's questions about one statement from the user's session, and rewrites it again, until
- * no new question comes. Nothing that it learns outlives it.
- */
+/* Rewrites one statement again and again as the session answers its questions, until no new one comes. */
 #pragma once
 
-#include <unskew/unskew.h>
-
-#include "session/side_query.h"
-
-typedef enum {
-    INQUIRY_COMPLETE,
-    INQUIRY_OUT_OF_LOOKUPS,
-    INQUIRY_OUT_OF_TIME, /* or the statement was cancelled */
-    INQUIRY_LINK_CLOSING,
-} InquiryEnd;
+#include "session/interview.h"
 
 typedef struct {
-    const Operation *operation; /* the inquiry stops early if this is cancelled */
-    guint max_lookups;
-    gint64 deadline;
-    UnskewResult **result; /* the one whose questions come first; each round replaces it */
+    InterviewSetup interview; /* the operation and the allowances */
+    UnskewResult **result;    /* the one whose questions come first; each round replaces it */
     /* Called for each SLOW_SECONDS that pass. */
     void (*on_slow)(Link *link, gpointer data);
-    /* May run before `inquiry_start` returns. */
-    void (*on_end)(Link *link, InquiryEnd end, gpointer data);
+    /* May run before `inquiry_start` returns. `gaps` are the interview's. */
+    void (*on_end)(Link *link, gboolean closing, GPtrArray *gaps, gpointer data);
     gpointer data;
 } InquirySetup;
 

@@ -13,7 +13,8 @@ static const char *value_of(const Shown *shown, const char *name)
 
 gboolean lookup_setting(Transcript *transcript, const char *name, UnskewFacts *facts)
 {
-    g_auto(Shown) shown = shown_setting(transcript, name);
+    g_auto(Shown) shown = g_str_has_prefix(name, "spark.") ? shown_spark_setting(transcript, name)
+                                                           : shown_setting(transcript, name);
 
     if (shown.kind == SHOWN_UNSURE)
         return FALSE;

@@ -5,6 +5,7 @@
  */
 #include <string.h>
 
+#include "session/description.h"
 #include "session/lookup.h"
 #include "session/shown_value.h"
 
@@ -14,7 +15,6 @@
 enum {
     NAME,
     TYPE,
-    COMMENT,
 };
 
 typedef struct {
@@ -31,12 +31,6 @@ static void columns_clear(Columns *columns)
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Columns, columns_clear)
-
-/* Hive pads some cells with spaces. */
-static gboolean cell_is(const char *cell, const char *text)
-{
-    return g_str_has_prefix(cell, text) && cell[strlen(text) + strspn(cell + strlen(text), " ")] == '\0';
-}
 
 static gboolean is_type(const char *text)
 {
@@ -99,22 +93,37 @@ static gboolean read_columns(const SideResult *reply, Columns *columns)
     return columns->names->len > 0;
 }
 
-static const char *detail(const SideResult *reply, guint first_row, const char *label)
-{
-    for (guint row = first_row; row < reply->rows->len; row++)
-        if (cell_is(reply_cell(reply, row, NAME), label))
-            return reply_cell(reply, row, TYPE);
-    return NULL;
-}
-
-/* Hive lists a table's properties in the last two cells. */
 static guint bucketing_version(const SideResult *reply, guint first_row)
 {
-    for (guint row = first_row; row < reply->rows->len; row++)
-        if (cell_is(reply_cell(reply, row, NAME), "") &&
-            cell_is(reply_cell(reply, row, TYPE), "bucketing_version"))
-            return cell_is(reply_cell(reply, row, COMMENT), "2") ? 2 : 1;
-    return 1;
+    return cell_count(description_property(reply, first_row, "bucketing_version")) == 2 ? 2 : 1;
+}
+
+/* -1 if they are not known. Spark writes "21877 bytes, 2000 rows", and drops a count that has gone stale. */
+static gint64 row_count(const SideResult *reply, guint first_row)
+{
+    const char *sizes = description_detail(reply, first_row, "Statistics");
+    const char *comma = sizes ? strstr(sizes, ", ") : NULL;
+
+    if (comma)
+        return cell_count(comma + strlen(", "));
+    if (!cell_vouches_for(description_property(reply, first_row, ACCURACY_PROPERTY), "BASIC_STATS"))
+        return -1;
+
+    gint64 rows = cell_count(description_property(reply, first_row, "numRows"));
+    /* What Hive says of a table that it made empty, and that something else has filled since. */
+    return rows == 0 ? -1 : rows;
+}
+
+static void add_details(UnskewTable *table, const SideResult *reply, guint first_row)
+{
+    const char *padded = description_detail(reply, first_row, "Database:");
+    g_autofree char *database = g_strdup(padded ? padded : description_detail(reply, first_row, "Database"));
+    gint64 rows = row_count(reply, first_row);
+
+    if (database && *g_strstrip(database))
+        unskew_table_set_database(table, database);
+    if (rows >= 0)
+        unskew_table_set_rows(table, rows);
 }
 
 /* Hive writes [a, b], and Spark [`a`, `b`]. */
@@ -153,11 +162,11 @@ gboolean lookup_table(Transcript *transcript, const char *subject, UnskewFacts *
     if (!read_columns(reply, &columns))
         return FALSE;
 
-    const char *hive_type = detail(reply, columns.end, "Table Type:");
-    const char *type = hive_type ? hive_type : detail(reply, columns.end, "Type");
+    const char *hive_type = description_detail(reply, columns.end, "Table Type:");
+    const char *type = hive_type ? hive_type : description_detail(reply, columns.end, "Type");
     g_auto(GStrv) keys =
-        bucket_keys(detail(reply, columns.end, hive_type ? "Bucket Columns:" : "Bucket Columns"));
-    guint version = bucketing_version(reply, columns.end);
+        bucket_keys(description_detail(reply, columns.end, hive_type ? "Bucket Columns:" : "Bucket Columns"));
+    guint details = columns.end;
     if (hive_type && !columns.has_partitions && may_omit_partitions(transcript) &&
         !read_columns(transcript_reply(transcript, "DESCRIBE ", subject), &columns))
         return FALSE;
@@ -166,7 +175,8 @@ gboolean lookup_table(Transcript *transcript, const char *subject, UnskewFacts *
     UnskewTable *table = unskew_facts_add_table(
         facts, subject, !type || cell_is(type, "VIEW") || cell_is(type, "VIRTUAL_VIEW"));
     if (type && !cell_is(type, "VIRTUAL_VIEW"))
-        unskew_table_set_bucketing_version(table, version);
+        unskew_table_set_bucketing_version(table, bucketing_version(reply, details));
+    add_details(table, reply, details);
     for (guint i = 0; i < columns.names->len; i++) {
         const char *name = g_ptr_array_index(columns.names, i);
         g_autofree char *folded = g_ascii_strdown(name, -1);

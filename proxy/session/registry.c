@@ -39,7 +39,7 @@ static void session_free(gpointer data)
 
 Registry *registry_new(const Policy *policy)
 {
-    Registry *registry = g_new(Registry, 1);
+    Registry *registry = g_new0(Registry, 1);
 
     registry->policy = policy;
     registry->sessions = g_hash_table_new_full(handle_hash, handle_equal, NULL, session_free);
@@ -53,6 +53,7 @@ void registry_free(Registry *registry)
     g_hash_table_unref(registry->sessions);
     g_hash_table_unref(registry->operations);
     g_hash_table_unref(registry->connections);
+    g_clear_pointer(&registry->profile, unskew_profile_unref);
     g_free(registry);
 }
 

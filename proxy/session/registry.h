@@ -1,6 +1,8 @@
 /* The sessions and operations that unskew knows of. They belong to handles, not to connections. */
 #pragma once
 
+#include <unskew/profile.h>
+
 #include "session/settings.h"
 #include "wire/hs2.h"
 
@@ -15,10 +17,13 @@ typedef struct {
     guint lookup_timeout_seconds;
     guint check_timeout_seconds;
     guint forget_after_seconds;
+    guint max_statistics_lookups;
+    guint statistics_timeout_seconds;
 } Policy;
 
 typedef struct {
     const Policy *policy;
+    UnskewProfile *profile; /* for every statement from now on; may be NULL */
     GHashTable *sessions;
     GHashTable *operations;
     GHashTable *connections; /* to a Presence, for those that are open and have used a session */

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* As the server's own lines start. */
-#define LOG_PREFIX "INFO  : unskew: "
+#include "session/interview.h"
+
 /* A row costs far more than a line. The last one takes all the rest. */
 #define MAX_SQL_ROWS 10000
 
@@ -23,7 +23,7 @@ static void add_note_rows(Table *table, const char *kind, const GPtrArray *notes
     }
 }
 
-Table *report_table(const UnskewResult *result, const Cap *cap)
+Table *report_table(const UnskewResult *result, const GPtrArray *gaps)
 {
     static const char *const headings[] = {"kind", "line", "code", "text", NULL};
     Table *table = table_new(headings);
@@ -34,8 +34,10 @@ Table *report_table(const UnskewResult *result, const Cap *cap)
     add_note_rows(table, "change", result->changes);
     add_note_rows(table, "skipped", result->skipped);
     add_note_rows(table, "caveat", result->caveats);
-    if (cap)
-        add_row(table, "caveat", 0, cap->code, cap->reason);
+    for (guint i = 0; gaps && i < gaps->len; i++) {
+        const Gap *gap = g_ptr_array_index(gaps, i);
+        add_row(table, "caveat", 0, gap->code, gap->reason);
+    }
     if (result->status == UNSKEW_REWRITTEN) {
         g_auto(GStrv) lines = g_strsplit(result->sql->str, "\n", MAX_SQL_ROWS);
         for (guint i = 0; lines[i]; i++)
@@ -74,10 +76,12 @@ void report_log_lines(GPtrArray *lines, const UnskewResult *result, Outcome outc
         add_note_lines(lines, result->caveats, "", "note");
 }
 
-void report_cap_line(GPtrArray *lines, const Cap *cap)
+void report_gap_lines(GPtrArray *lines, const GPtrArray *gaps)
 {
-    if (cap)
-        g_ptr_array_add(lines, g_strconcat(LOG_PREFIX "note: ", cap->reason, NULL));
+    for (guint i = 0; gaps && i < gaps->len; i++) {
+        const Gap *gap = g_ptr_array_index(gaps, i);
+        g_ptr_array_add(lines, g_strconcat(LOG_PREFIX "note: ", gap->reason, NULL));
+    }
 }
 
 static void summarise(GString *summary, const GPtrArray *notes, const char *verb)

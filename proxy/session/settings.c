@@ -10,6 +10,7 @@ Settings *settings_new(void)
 
     *settings = (Settings){MODE_OFF, unskew_options_new()};
     unskew_options_allow_settings(settings->options);
+    unskew_options_allow_statistics(settings->options);
     return settings;
 }
 

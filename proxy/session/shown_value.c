@@ -62,6 +62,18 @@ Shown shown_setting(Transcript *transcript, const char *name)
     return (Shown){strstr(overlaid, "${") ? SHOWN_UNSURE : SHOWN_VALUE, overlaid};
 }
 
+Shown shown_spark_setting(Transcript *transcript, const char *name)
+{
+    g_auto(Shown) shown = shown_in_session(transcript, name);
+
+    if (shown.kind != SHOWN_BY_SPARK)
+        return (Shown){shown.kind == SHOWN_UNSURE ? SHOWN_UNSURE : SHOWN_UNDEFINED, NULL};
+
+    const char *value = reply_cell(transcript_reply(transcript, "SET ", name), 0, 1);
+    return g_str_equal(value, "<undefined>") ? (Shown){SHOWN_UNDEFINED, NULL}
+                                             : (Shown){SHOWN_VALUE, g_strdup(value)};
+}
+
 gboolean shown_is(const Shown *shown, const char *word)
 {
     g_autofree char *value = shown->kind == SHOWN_VALUE ? g_strdup(shown->value) : NULL;

@@ -21,6 +21,8 @@ gboolean shown_name_is_safe(const char *name);
 Shown shown_in_session(Transcript *transcript, const char *key);
 /* A setting that Hive defines, as the statement will see it: with its confOverlay. */
 Shown shown_setting(Transcript *transcript, const char *name);
+/* One of Spark's. It is undefined on Hive, which keeps any name that it is given. */
+Shown shown_spark_setting(Transcript *transcript, const char *name);
 /* Read as Hadoop reads a boolean. */
 gboolean shown_is(const Shown *shown, const char *word);
 void shown_clear(Shown *shown);

@@ -12,7 +12,7 @@ typedef struct {
     Operation *operation;
     Mode mode;
     gboolean only_explains;
-    const Cap *cap; /* that ended the lookups, if any did */
+    GPtrArray *gaps; /* in the lookups; NULL if none was made */
     gboolean is_async;
     gboolean answered; /* with a handle of ours */
 } Statement;
@@ -23,6 +23,7 @@ static void statement_free(Statement *statement)
 {
     message_free(statement->original);
     unskew_result_free(statement->result);
+    g_clear_pointer(&statement->gaps, g_ptr_array_unref);
     operation_unref(statement->operation);
     g_free(statement);
 }
@@ -33,7 +34,7 @@ static void report(Link *link, Statement *statement, Outcome outcome, const char
 
     link_log(link, G_LOG_LEVEL_MESSAGE, code, "%s", summary);
     report_log_lines(statement->operation->log_lines, statement->result, outcome, why);
-    report_cap_line(statement->operation->log_lines, statement->cap);
+    report_gap_lines(statement->operation->log_lines, statement->gaps);
 }
 
 /* Takes over the error. */
@@ -185,19 +186,11 @@ static void on_slow_inquiry(Link *link, gpointer data)
         answer_with_own_handle(link, statement, statement->only_explains || statement->result->returns_rows);
 }
 
-/* The statement's own timeout counts too, if it is the shorter. */
-static gint64 deadline_after(const Statement *statement, gint64 seconds)
-{
-    const Message *request = statement->original;
-    gint64 query_timeout = value_integer(request, hs2_field(request, FIELD_EXECUTE_TIMEOUT, WIRE_I64), 0);
-
-    return g_get_monotonic_time() +
-           (query_timeout > 0 ? MIN(seconds, query_timeout) : seconds) * G_USEC_PER_SEC;
-}
-
 static void check_rewrite(Link *link, Statement *statement)
 {
-    gint64 deadline = deadline_after(statement, statement->registry->policy->check_timeout_seconds);
+    gint64 deadline =
+        g_get_monotonic_time() +
+        hs2_time_allowed(statement->original, statement->registry->policy->check_timeout_seconds);
 
     compile_check_start(link, statement->original, statement->result,
                         (SideSetup){statement->operation, deadline, .on_slow = on_slow_check,
@@ -206,7 +199,7 @@ static void check_rewrite(Link *link, Statement *statement)
 
 static void explain(Link *link, Statement *statement)
 {
-    operation_set_result(statement->operation, report_table(statement->result, statement->cap));
+    operation_set_result(statement->operation, report_table(statement->result, statement->gaps));
     if (statement->answered || answer_with_own_handle(link, statement, TRUE))
         statement_free(statement);
     else
@@ -235,22 +228,17 @@ static void act(Link *link, Statement *statement)
     else if (is_worth_a_word(result))
         report(link, statement, OUTCOME_AS_ANALYSED, unskew_status_name(result->status), NULL);
     else
-        report_cap_line(statement->operation->log_lines, statement->cap);
+        report_gap_lines(statement->operation->log_lines, statement->gaps);
     send_original(link, statement);
 }
 
-static void on_inquired(Link *link, InquiryEnd end, gpointer data)
+static void on_inquired(Link *link, gboolean closing, GPtrArray *gaps, gpointer data)
 {
-    static const Cap count = {"too-many-lookups", "the statement needs more lookups than the proxy allows"};
-    static const Cap time = {"lookups-timed-out", "the server took too long over the lookups"};
     Statement *statement = data;
 
-    if (has_ended(link, statement, end == INQUIRY_LINK_CLOSING))
+    if (has_ended(link, statement, closing))
         return;
-    if (end != INQUIRY_COMPLETE) {
-        statement->cap = end == INQUIRY_OUT_OF_LOOKUPS ? &count : &time;
-        link_log(link, G_LOG_LEVEL_MESSAGE, statement->cap->code, "%s", statement->cap->reason);
-    }
+    statement->gaps = g_ptr_array_ref(gaps);
     act(link, statement);
 }
 
@@ -276,15 +264,18 @@ static void start(Link *link, Session *session, const Settings *settings, Text s
         .operation = operation_new(OPERATION_CHECKING),
         .mode = settings->mode,
         .only_explains = only_explains,
-        .is_async = value_integer(request, hs2_field(request, FIELD_EXECUTE_ASYNC, WIRE_BOOL), 0) == 1,
+        .is_async = hs2_is_async(request),
     };
-    if (asks)
-        inquiry_start(link, request, sql, settings->options,
-                      &(InquirySetup){statement->operation, max_lookups,
-                                      deadline_after(statement, policy->lookup_timeout_seconds),
-                                      &statement->result, on_slow_inquiry, on_inquired, statement});
-    else
+    if (!asks) {
         act(link, statement);
+        return;
+    }
+
+    InterviewSetup interview = interview_limits(policy, request);
+    interview.operation = statement->operation;
+    interview.needed.lookups = max_lookups;
+    inquiry_start(link, request, sql, settings->options,
+                  &(InquirySetup){interview, &statement->result, on_slow_inquiry, on_inquired, statement});
 }
 
 void statement_run(Link *link, Session *session, const Settings *settings, Text sql)

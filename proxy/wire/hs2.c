@@ -95,6 +95,18 @@ void hs2_add_settings(Message *execute, GHashTable *settings)
         g_hash_table_foreach(settings, add_setting, execute);
 }
 
+gint64 hs2_time_allowed(const Message *execute, guint seconds)
+{
+    gint64 timeout = value_integer(execute, hs2_field(execute, FIELD_EXECUTE_TIMEOUT, WIRE_I64), 0);
+
+    return (timeout > 0 ? MIN(seconds, timeout) : seconds) * G_USEC_PER_SEC;
+}
+
+gboolean hs2_is_async(const Message *execute)
+{
+    return value_integer(execute, hs2_field(execute, FIELD_EXECUTE_ASYNC, WIRE_BOOL), 0) == 1;
+}
+
 gboolean hs2_succeeded(const Hs2Status *status)
 {
     return status->code <= STATUS_SUCCESS_WITH_INFO;

@@ -59,6 +59,9 @@ Value hs2_field(const Message *call, int id, WireType type);
 void hs2_set_sql(Message *execute, Text sql);
 /* To the statement's confOverlay. `settings` may be NULL. */
 void hs2_add_settings(Message *execute, GHashTable *settings);
+/* In microseconds: so many seconds, or the statement's own timeout if that is shorter. */
+gint64 hs2_time_allowed(const Message *execute, guint seconds);
+gboolean hs2_is_async(const Message *execute);
 gboolean hs2_succeeded(const Hs2Status *status);
 /* An array for rows, each a GStrv of at least one cell. */
 GPtrArray *hs2_rows_new(void);

@@ -2,6 +2,7 @@
 fuzzers = {
   'link': proxy_dep,
   'message': proxy_dep,
+  'plan': [proxy_dep, unskew_inside_dep],
   'sql': unskew_dep,
 }
 foreach name, inside : fuzzers

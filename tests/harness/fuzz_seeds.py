@@ -161,5 +161,16 @@ def message():
     yield b"\0" + wire.sasl_message(3, b"no")
 
 
-WORDS = {"sql": sql_words, "link": link_words, "message": link_words}
-INPUTS = {"sql": sql, "link": link, "message": message}
+def plan():
+    for path in sorted((ROOT / "tests/unit/plans").iterdir()):
+        yield path.read_bytes().split(b"\n", 1)[1]
+    yield b"/* a */ create table `as` (a int) comment 'as (' stored as orc as -- b\nselect ${c}"
+
+
+def plan_words():
+    sources = "".join(path.read_text() for path in sorted((ROOT / "proxy/plan").glob("*.c")))
+    return [*sorted(set(re.findall(r'"([\w :>-]{4,})"', sources))), "analyze ", "${a}", "\\\\ud800"]
+
+
+WORDS = {"sql": sql_words, "link": link_words, "message": link_words, "plan": plan_words}
+INPUTS = {"sql": sql, "link": link, "message": message, "plan": plan}

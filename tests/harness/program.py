@@ -48,10 +48,10 @@ def wait_until(condition, what, seconds=30):
 class Proxy:
     """`unskew serve` on a free loopback port. Leaving the block checks that it ends cleanly."""
 
-    def __init__(self, backend_port, config="", program=UNSKEW):
+    def __init__(self, backend_port, config="", program=UNSKEW, flags=()):
         self._folder = tempfile.TemporaryDirectory(prefix="unskew-test-")
         self._log = Path(self._folder.name, "log")
-        flags = ["--listen", "127.0.0.1:0", "--backend", f"127.0.0.1:{backend_port}"]
+        flags = ["--listen", "127.0.0.1:0", "--backend", f"127.0.0.1:{backend_port}", *flags]
         if config:
             path = Path(self._folder.name, "unskew.conf")
             path.write_text(config)
@@ -96,3 +96,10 @@ class Proxy:
     def __exit__(self, *exception):
         with self._folder:
             self.stop()
+
+
+class ForcingProxy(Proxy):
+    """Applies every rule that is safe, and asks for no plan or statistics. For tests of anything else."""
+
+    def __init__(self, backend_port, config=""):
+        super().__init__(backend_port, f"{config}\n[session]\nforce = all\n")

@@ -77,7 +77,8 @@ class Trial:
 
 def rules(run):
     """Those that changed the statement."""
-    return {note.split(": ")[1] for note in run.answer.notes} & {"reorder", "null-filter", "null-spread"}
+    names = {"reorder", "null-filter", "null-spread", "hot-key"}
+    return {note.split(": ")[1] for note in run.answer.notes} & names
 
 
 def assert_no_worse(after, before):

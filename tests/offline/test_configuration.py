@@ -8,19 +8,18 @@ from harness.program import ROOT, Proxy, run
 from harness.scripted import ScriptedServer
 
 SAMPLE = (ROOT / "conf" / "unskew.conf").read_text()
+NAMES = ("mode", "rules", "nulls", "strict", "force", "hot", "copies", "sample", "reducers")
 
 
 def settings_under(config):
     with ScriptedServer() as server, Proxy(server.port, config) as proxy, Client(proxy.port) as client:
         session = client.open()
-        return [
-            client.run(session, f"set unskew.{name}")[0][0] for name in ("mode", "rules", "nulls", "strict")
-        ]
+        return [client.run(session, f"set unskew.{name}")[0][0] for name in NAMES]
 
 
 def test_the_sample_is_valid_and_shows_the_defaults():
     uncommented, count = re.subn(r"(?m)^#(?=\w)", "", SAMPLE)
-    assert count == 11
+    assert count == 18
     assert settings_under(SAMPLE) == settings_under(uncommented) == settings_under("")
 
 
@@ -38,6 +37,11 @@ def test_a_file_as_people_save_it(text):
         == settings_under("[session]\nmode = advise\nnulls = any\n")
         != settings_under("")
     )
+
+
+def test_hot_values_are_taken_as_written():
+    hot = "o.code IN ('#1', '\uff41\xa0北京')"
+    assert f"unskew.hot={hot}" in settings_under(f"[session]\n Unskew.Hot = {hot} \r\n")
 
 
 @pytest.mark.parametrize(
@@ -64,6 +68,9 @@ def test_a_file_as_people_save_it(text):
         ("[session]\nmode = \u200bon", ":2: the character U+200B in column 8 is allowed only in a comment"),
         ("# \udcc5\udce4\n[session]\nmode =\udca0on", ":3: column 7 is not UTF-8 text"),
         ("[proxy]\nmax-lookups = -1", ':2: max-lookups cannot be "-1"; allowed: a whole number from 0 to'),
+        ("[proxy]\nprofile =", ":2: profile cannot be empty"),
+        ("[proxy]\nprofile = a\nprofile = b", ":3: profile is set twice"),
+        ("[session]\nhot = k = 0 # why", ":2: hot cannot be read from byte "),
         ("[\0s\0", ": expected UTF-8 text"),
     ],
 )

@@ -4,7 +4,7 @@ from collections import defaultdict
 import pytest
 
 import lab
-from harness.program import Proxy
+from harness.program import ForcingProxy
 from harness.sessions import script
 
 
@@ -71,5 +71,5 @@ def wide(server):
 
 @pytest.fixture
 def proxy(server):
-    with Proxy(server.port) as proxy:
+    with ForcingProxy(server.port) as proxy:
         yield proxy

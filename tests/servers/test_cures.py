@@ -33,7 +33,7 @@ def test_the_three_table_case_is_skewed(direct, rows):
 @pytest.mark.parametrize("rule", ["reorder", "null-spread"])
 def test_each_rule_cures_the_three_table_case(server, proxy, direct, rows, rule):
     answer, side, measurement = measured(
-        server, lab.cases.THREE_TABLE, "cd", proxy.port, ON | {"unskew.rules": rule}
+        server, lab.cases.THREE_TABLE, "cd", proxy.port, ON | {"unskew.rules": rule, "unskew.force": "none"}
     )
     assert_same(answer, direct[0])
     assert [note.split(": ")[:2] for note in answer.notes] == [["line 4", rule]]

@@ -9,7 +9,7 @@ import pytest
 import lab
 from harness.client import Client
 from harness.cutter import CALL_LOST, REPLY_LOST, Cutter
-from harness.program import Proxy
+from harness.program import ForcingProxy
 from harness.sessions import ON, SMALL_JOIN, SMALL_JOIN_ROWS, script
 from harness.trials import Trial, rules
 
@@ -78,7 +78,7 @@ def check_each_step(server, cutter, port, moments, is_async, resends, prepare=la
     "is_async", [pytest.param(True, marks=pytest.mark.thorough), False], ids=["async", "sync"]
 )
 def test_the_connection_to_the_server_is_cut_at_each_step(server, sink, is_async):
-    with Cutter(server.port, tells_lookups_apart=is_async) as cutter, Proxy(cutter.port) as proxy:
+    with Cutter(server.port, tells_lookups_apart=is_async) as cutter, ForcingProxy(cutter.port) as proxy:
         check_each_step(server, cutter, proxy.port, [CALL_LOST, REPLY_LOST], is_async, resends=True)
         assert {word.split()[0] for word, _ in cutter.steps} == {"SET", "EXPLAIN", "INSERT"}
         assert all("-- unskew:" in sql for sql in cutter.delivered if sql.startswith("insert"))
@@ -113,7 +113,7 @@ def test_the_server_is_killed_at_each_step(server, sink):
 
         cutter.on_cut = kill
 
-    with Cutter(server.port) as cutter, Proxy(cutter.port) as proxy:
+    with Cutter(server.port) as cutter, ForcingProxy(cutter.port) as proxy:
         check_each_step(server, cutter, proxy.port, [REPLY_LOST], False, resends=True, prepare=start_victim)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import lab
-from harness.program import ROOT, Proxy
+from harness.program import ROOT, ForcingProxy
 from harness.trials import Trial
 
 CORPUS = Path(os.environ.get("UNSKEW_CORPUS", ROOT.parent / "shared" / "corpus"))
@@ -28,7 +28,7 @@ def rewritten(server):
     lab.tpcds.load_tables(server, (table["sql"] for table in read("tpcds-schema.jsonl")), database="tpcds")
     statements = read("tpcds.jsonl")
     found = []
-    with Proxy(server.port) as proxy:
+    with ForcingProxy(server.port) as proxy:
         trial = Trial(server, proxy, "tpcds")
         for statement in statements:
             status = trial.report(statement["sql"], nulls="any")["status"]

@@ -5,7 +5,7 @@ from pyhive.exc import OperationalError
 
 import lab
 from harness.fail_open import check_fails_open
-from harness.program import Proxy
+from harness.program import ForcingProxy
 from harness.sessions import ON, SMALL_JOIN, SMALL_JOIN_ROWS, ask, cursor_on, script
 
 
@@ -30,14 +30,14 @@ def check_clients(server, proxy):
 
 
 def test_without_sasl_and_with_compile_errors_that_come_late():
-    with start(lab.NOSASL | lab.ASYNC_COMPILE) as server, Proxy(server.port) as proxy:
+    with start(lab.NOSASL | lab.ASYNC_COMPILE) as server, ForcingProxy(server.port) as proxy:
         check_clients(server, proxy)
         check_fails_open(server, proxy, is_async=True)
         check_fails_open(server, proxy, is_async=False)
 
 
 def test_with_passwords_and_a_whitelist_of_settings():
-    with start(lab.CUSTOM_AUTH | lab.RESTRICTED) as server, Proxy(server.port) as proxy:
+    with start(lab.CUSTOM_AUTH | lab.RESTRICTED) as server, ForcingProxy(server.port) as proxy:
         with pytest.raises(OperationalError, match="Cannot modify unskew.mode"):
             server.execute("set unskew.mode=on")
         check_clients(server, proxy)

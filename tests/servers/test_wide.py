@@ -17,7 +17,7 @@ def trial(server, proxy, wide):
 
 
 def test_the_wide_case_is_cured(trial):
-    after = trial.assert_cured(lab.wide.QUERY)
+    after = trial.assert_cured(lab.wide.QUERY, force="none")
     assert "reorder" in rules(after)
     assert (len(after.answer.columns), after.answer.rows.total()) == (220, lab.wide.ROWS)
     at = [label for label, _ in after.answer.columns].index("dmb_id")

@@ -3,6 +3,7 @@ unit_tests = {
   'library': unskew_dep,
   'lookups': [proxy_dep, unskew_inside_dep],
   'message': proxy_dep,
+  'plans': [proxy_dep, unskew_inside_dep],
   'schema': unskew_inside_dep,
   'tree': unskew_inside_dep,
   'questions': unskew_dep,
@@ -11,7 +12,11 @@ foreach name, inside : unit_tests
   test(
     name,
     executable('test_' + name, 'test_@0@.c'.format(name), dependencies: inside, build_by_default: false),
-    env: {'G_SLICE': 'always-malloc', 'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1'},
+    env: {
+      'G_SLICE': 'always-malloc',
+      'G_TEST_SRCDIR': meson.current_source_dir(),
+      'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+    },
     protocol: 'tap',
     timeout: 300,
   )

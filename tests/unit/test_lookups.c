@@ -14,6 +14,7 @@
 #define HIVE "SET hive.variable.substitute", "hive.variable.substitute=true"
 #define SPARK "SET hive.variable.substitute", "hive.variable.substitute|<undefined>"
 #define NWAY "hive.merge.nway.joins"
+#define PARTITIONS "spark.sql.shuffle.partitions"
 
 typedef struct {
     const char *name;
@@ -99,6 +100,66 @@ static const Case settings[] = {
     {"old-hive", NWAY, "true", {"SET " NWAY, NWAY " is undefined"}},
     {"spark", NWAY, AS_WRITTEN, {"SET " NWAY, NWAY "|true"}},
     {"refused", NWAY, UNANSWERED, {"SET " NWAY, "!1"}},
+    {"sparks-own", PARTITIONS, "200", {"SET " PARTITIONS, PARTITIONS "|200"}},
+    {"sparks-own-undefined", PARTITIONS, AS_WRITTEN, {"SET " PARTITIONS, PARTITIONS "|<undefined>"}},
+    {"sparks-own-set-on-hive", PARTITIONS, AS_WRITTEN, {"SET " PARTITIONS, PARTITIONS "=200"}},
+    {"sparks-own-refused", PARTITIONS, UNANSWERED, {"SET " PARTITIONS, "!1"}},
+};
+
+#define SIZED(rows) HIVE_TABLE("a|int|") "\nDatabase:  |dw  |\n" rows
+#define ACCURATE "|COLUMN_STATS_ACCURATE|{\\\"BASIC_STATS\\\":\\\"true\\\"}\n"
+#define SPARK_SIZED(text) \
+    DESCRIBE, "a|int|\n# Detailed Table Information||\nDatabase|dw|\nStatistics|" text "|"
+
+/* The library keeps 0 for a size that is not known. */
+static const Case sizes[] = {
+    {"hive", "`t`", "dw 12", {SIZED(ACCURATE "|numRows   |12   ")}},
+    {"hive-1", "`t`", "dw 12", {SIZED("|COLUMN_STATS_ACCURATE|true  \n|numRows|12")}},
+    {"stale", "`t`", "dw 0", {SIZED("|numRows|12")}},
+    {"marked-stale", "`t`", "dw 0", {SIZED("|COLUMN_STATS_ACCURATE|false\n|numRows|12")}},
+    {"negative", "`t`", "dw 0", {SIZED(ACCURATE "|numRows|-1")}},
+    {"too-long", "`t`", "dw 0", {SIZED(ACCURATE "|numRows|99999999999999999999")}},
+    {"spark", "`t`", "dw 12", {SPARK_SIZED("345 bytes, 12 rows")}},
+    {"spark-bytes-alone", "`t`", "dw 0", {SPARK_SIZED("345 bytes")}},
+    {"columns-so-named", "`t`", "(null) 0", {DESCRIBE, "Database|string|\nStatistics|decimal(9, 2)|"}},
+};
+
+#define KEY "`t` `k`"
+#define DESCRIBE_KEY "DESCRIBE FORMATTED " KEY
+#define VOUCHED(column) "COLUMN_STATS_ACCURATE|{\\\"COLUMN_STATS\\\":{\\\"" column "\\\":\\\"true\\\"}}"
+#define HIVE_COUNTS "col_name|k\nnum_nulls|90\ndistinct_count|7\nnum_trues|\n"
+
+static const Case columns[] = {
+    {"hive", KEY, "90 7", {DESCRIBE_KEY, HIVE_COUNTS VOUCHED("k")}},
+    {"hive-2",
+     KEY,
+     "90 7",
+     {DESCRIBE_KEY, "# col_name  |num_nulls  |distinct_count  |num_trues  \n|||\nk|90|7|\n" VOUCHED("k")}},
+    {"stale", KEY, "-1 -1", {DESCRIBE_KEY, HIVE_COUNTS VOUCHED("kk")}},
+    {"spark", KEY, "90 7", {DESCRIBE_KEY, "col_name|k\nnum_nulls|90\ndistinct_count|7"}},
+    {"spark-never-gathered", KEY, "-1 -1", {DESCRIBE_KEY, "col_name|k\nnum_nulls|NULL\ndistinct_count|NULL"}},
+    {"json", KEY, UNANSWERED, {DESCRIBE_KEY, "{\"columns\":[]}"}},
+    {"refused", KEY, UNANSWERED, {DESCRIBE_KEY, "!1"}},
+    {"variable-in-the-name", "`t` `${k}`", UNANSWERED, {NULL}},
+};
+
+#define EXPLAINS(sql)                                               \
+    "read",                                                         \
+    {                                                               \
+        "EXPLAIN FORMATTED " sql, "== Physical Plan ==\nScan t (1)" \
+    }
+
+static const Case plans[] = {
+    {"query", "(select ${a})", EXPLAINS("(select ${a})")},
+    {"write", "INSERT into t select 1", EXPLAINS("INSERT into t select 1")},
+    {"variable-in-a-comment", "-- ${a}\n/* ${b} */ with", EXPLAINS("with")},
+    {"create",
+     "create table has (a int) comment 'as (' tblproperties (as from) stored as orc AS /**/ select 1 as from",
+     EXPLAINS("select 1 as from")},
+    {"create-from-a-variable", "create table t as ${query}", UNANSWERED, {NULL}},
+    {"analyze", "analyze select 1", UNANSWERED, {NULL}},
+    {"variable", "${a} select 1", UNANSWERED, {NULL}},
+    {"refused", "select 1", UNANSWERED, {"EXPLAIN FORMATTED select 1", "!1"}},
 };
 
 static void add_reply(Transcript *transcript, const char *const *dialogue)
@@ -179,6 +240,41 @@ static void test_setting(gconstpointer c)
     assert_value(c, converse(c, lookup_setting, facts), facts->settings);
 }
 
+static void test_size(gconstpointer data)
+{
+    const Case *c = data;
+    g_autoptr(UnskewFacts) facts = unskew_facts_new();
+
+    g_assert_true(converse(c, lookup_table, facts));
+
+    const UnskewTable *table = g_hash_table_lookup(facts->tables, c->subject);
+    g_autofree char *text =
+        g_strdup_printf("%s %" G_GINT64_FORMAT, table->database ? table->database : AS_WRITTEN, table->rows);
+    g_assert_cmpstr(text, ==, c->expected);
+}
+
+static void test_column(gconstpointer data)
+{
+    const Case *c = data;
+    g_autoptr(UnskewFacts) facts = unskew_facts_new();
+    gboolean answered = converse(c, lookup_column, facts);
+    const ColumnStatistics *counts = g_hash_table_lookup(facts->columns, c->subject);
+    g_autofree char *text =
+        counts ? g_strdup_printf("%" G_GINT64_FORMAT " %" G_GINT64_FORMAT, counts->nulls, counts->distinct)
+               : g_strdup(UNANSWERED);
+
+    g_assert_cmpint(answered, ==, counts != NULL);
+    g_assert_cmpstr(text, ==, c->expected);
+}
+
+static void test_plan(gconstpointer data)
+{
+    const Case *c = data;
+    g_autoptr(UnskewFacts) facts = unskew_facts_new();
+
+    g_assert_cmpstr(converse(c, lookup_plan, facts) ? "read" : UNANSWERED, ==, c->expected);
+}
+
 static void add_cases(const char *kind, const Case *cases, gsize count, GTestDataFunc test)
 {
     for (gsize i = 0; i < count; i++) {
@@ -193,5 +289,8 @@ int main(int argc, char **argv)
     add_cases("table", tables, G_N_ELEMENTS(tables), test_table);
     add_cases("variable", variables, G_N_ELEMENTS(variables), test_variable);
     add_cases("setting", settings, G_N_ELEMENTS(settings), test_setting);
+    add_cases("size", sizes, G_N_ELEMENTS(sizes), test_size);
+    add_cases("column", columns, G_N_ELEMENTS(columns), test_column);
+    add_cases("plan", plans, G_N_ELEMENTS(plans), test_plan);
     return g_test_run();
 }

@@ -1,7 +1,7 @@
 import pytest
 
 from harness.client import Client
-from harness.program import Proxy
+from harness.program import ForcingProxy
 from harness.scripted import ScriptedServer
 
 
@@ -13,7 +13,7 @@ def server():
 
 @pytest.fixture
 def proxy(server):
-    with Proxy(server.port) as proxy:
+    with ForcingProxy(server.port) as proxy:
         yield proxy
 
 

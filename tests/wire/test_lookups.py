@@ -5,7 +5,7 @@ from TCLIService import ttypes as t
 
 from harness import thrift_wire as wire
 from harness.client import Client
-from harness.program import Proxy, wait_until
+from harness.program import ForcingProxy, wait_until
 from harness.scripted import Fate, State
 
 # The variable names a table, whose columns reorder then needs for the star.
@@ -173,7 +173,7 @@ def test_losing_the_server_at_any_step_gives_an_error(server, client, step, pref
 
 @pytest.mark.parametrize(("config", "timeout"), [("[proxy]\nlookup-timeout-seconds = 2", 0), ("", 2)])
 def test_a_lookup_that_never_ends_gives_way(server, hanging, config, timeout):
-    with Proxy(server.port, config) as proxy, Client(proxy.port) as client:
+    with ForcingProxy(server.port, config) as proxy, Client(proxy.port) as client:
         operation = client.start(client.open(ON), INSERT, runAsync=False, queryTimeout=timeout)
         assert server.statements[-2:] == [MIDDLE, INSERT]
         assert len(server.open_operations) == 1
@@ -182,7 +182,7 @@ def test_a_lookup_that_never_ends_gives_way(server, hanging, config, timeout):
 
 
 def test_past_the_cap_the_statement_goes_on_with_what_is_known(server):
-    with Proxy(server.port, "[proxy]\nmax-lookups = 2") as proxy, Client(proxy.port) as client:
+    with ForcingProxy(server.port, "[proxy]\nmax-lookups = 2") as proxy, Client(proxy.port) as client:
         session = client.open(ON)
         assert "needs more lookups" in "\n".join(client.log(client.start(session, INSERT)))
         assert server.statements == ["SET hive.variable.substitute", "SET hivevar:middle", INSERT]
@@ -193,13 +193,13 @@ def test_past_the_cap_the_statement_goes_on_with_what_is_known(server):
 
 @pytest.mark.parametrize(("mode", "config"), [("advise", ""), ("on", "[proxy]\nmax-lookups = 0")])
 def test_where_no_lookups_are_made(server, mode, config):
-    with Proxy(server.port, config) as proxy, Client(proxy.port) as client:
+    with ForcingProxy(server.port, config) as proxy, Client(proxy.port) as client:
         client.run(client.open({"unskew.mode": mode}), INSERT)
         assert server.statements == [INSERT]
 
 
 def test_advise_can_be_allowed_lookups(server):
-    with Proxy(server.port, "[proxy]\nmax-advise-lookups = 20") as proxy, Client(proxy.port) as client:
+    with ForcingProxy(server.port, "[proxy]\nmax-advise-lookups = 20") as proxy, Client(proxy.port) as client:
         assert "would apply" in client.log(client.start(client.open({"unskew.mode": "advise"}), INSERT))[0]
         assert server.statements == [*server.lookups, INSERT]
 

@@ -47,6 +47,27 @@ def test_set_as_people_type_it(server, client, sql):
     assert [call.name for call in server.calls] == ["OpenSession"]
 
 
+HOT = r"""o.customer IN (0, -1) OR o.`a;  b` IN ('a  b;--x', "/* ' */", 'it\'s;\\')"""
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        (HOT, HOT),
+        (f" {HOT} ; -- it's hot", HOT),
+        ("o.a = 'x'\n  /* ' */ OR o.b = 'y\n z'", "o.a = 'x' OR o.b = 'y\n z'"),
+        ("\"o.a = 'x  y'\"", "o.a = 'x  y'"),
+        ("`o`.a = 'x'", "`o`.a = 'x'"),
+        ("''", ""),
+    ],
+)
+def test_quoted_text_in_a_value_is_kept_exactly(server, client, written, value):
+    session = client.open({"unskew.hot": "t.k = 1"})
+    client.run(session, f"set unskew.hot={written}")
+    assert shown(client, session, "hot") == value
+    assert server.statements == []
+
+
 @pytest.mark.parametrize(
     ("sql", "hint"),
     [
@@ -54,6 +75,9 @@ def test_set_as_people_type_it(server, client, sql):
         ("set unskew.mode=", "allowed: off, advise, on"),
         ("set unskew.mode=on; drop table t", "allowed: off, advise, on"),
         ("set unskew.rules=reorder,salt", "reorder, null-filter, null-spread"),
+        ("set unskew.hot=o.a = 'x'; drop table t", "hot cannot be read"),
+        ("set unskew.hot=o.a = 'x; drop table t", "hot cannot be read"),
+        ("set unskew.mode='", "allowed: off, advise, on"),
         ("set unskew.nulls=all", "allowed: known, any"),
         ("set unskew.strict=1", "allowed: false, true"),
         ("set unskew.moed=on", "unskew.mode, unskew.rules, unskew.nulls, unskew.strict"),

@@ -7,7 +7,7 @@ from TCLIService import ttypes as t
 
 from harness import thrift_wire as wire
 from harness.client import Client
-from harness.program import Proxy, rewrite, wait_until
+from harness.program import ForcingProxy, rewrite, wait_until
 from harness.scripted import Fate, State
 
 INSERT = """insert into t select cd.id, db.id from cd
@@ -177,7 +177,7 @@ def test_a_later_statement_does_not_overtake(server, client, session, slow_check
 
 @pytest.mark.parametrize(("config", "timeout"), [("[proxy]\ncheck-timeout-seconds = 1", 0), ("", 1)])
 def test_a_check_that_never_ends_gives_way(server, slow_check, config, timeout):
-    with Proxy(server.port, config) as proxy, Client(proxy.port) as client:
+    with ForcingProxy(server.port, config) as proxy, Client(proxy.port) as client:
         operation = client.start(
             client.open({"unskew.mode": "on"}), INSERT, runAsync=False, queryTimeout=timeout
         )
