@@ -1,4 +1,5 @@
 cli_sources = files(
+  'json_lines.c',
   'main.c',
   'messages.c',
   'replace_file.c',

@@ -1,32 +1,6 @@
 #include "cli/rewrite_json.h"
 
-#include <json-glib/json-glib.h>
-
-static JsonArray *notes_array(const GPtrArray *notes, const char *code_member)
-{
-    JsonArray *array = json_array_new();
-
-    for (guint i = 0; i < notes->len; i++) {
-        const UnskewNote *note = g_ptr_array_index(notes, i);
-        JsonObject *object = json_object_new();
-        json_object_set_string_member(object, code_member, note->code);
-        json_object_set_int_member(object, "line", note->line);
-        json_object_set_int_member(object, "column", note->column);
-        json_object_set_string_member(object, "reason", note->reason);
-        json_array_add_object_element(array, object);
-    }
-    return array;
-}
-
-static JsonObject *error_object(const UnskewNote *error)
-{
-    JsonObject *object = json_object_new();
-
-    json_object_set_int_member(object, "line", error->line);
-    json_object_set_int_member(object, "column", error->column);
-    json_object_set_string_member(object, "message", error->reason);
-    return object;
-}
+#include "cli/json_lines.h"
 
 static JsonArray *questions_array(const GPtrArray *questions)
 {
@@ -49,21 +23,15 @@ static JsonArray *questions_array(const GPtrArray *questions)
 
 char *rewrite_json(const char *file, guint line, const UnskewResult *result)
 {
-    JsonObject *object = json_object_new();
-    g_autoptr(JsonNode) root = json_node_new(JSON_NODE_OBJECT);
-    g_autofree char *file_text = file ? g_filename_display_name(file) : NULL;
+    g_autoptr(JsonObject) object = json_lines_start(file, line);
 
-    json_node_take_object(root, object);
-    if (file_text)
-        json_object_set_string_member(object, "file", file_text);
-    json_object_set_int_member(object, "line", line);
     json_object_set_string_member(object, "status", unskew_status_name(result->status));
     json_object_set_string_member(object, "sql", result->sql->str);
-    json_object_set_array_member(object, "changes", notes_array(result->changes, "rule"));
-    json_object_set_array_member(object, "skipped", notes_array(result->skipped, "code"));
-    json_object_set_array_member(object, "caveats", notes_array(result->caveats, "code"));
+    json_object_set_array_member(object, "changes", json_lines_notes(result->changes, "rule"));
+    json_object_set_array_member(object, "skipped", json_lines_notes(result->skipped, "code"));
+    json_object_set_array_member(object, "caveats", json_lines_notes(result->caveats, "code"));
     json_object_set_array_member(object, "unknown", questions_array(result->questions));
     if (result->error)
-        json_object_set_object_member(object, "error", error_object(result->error));
-    return json_to_string(root, FALSE);
+        json_object_set_object_member(object, "error", json_lines_error(result->error));
+    return json_lines_text(object);
 }

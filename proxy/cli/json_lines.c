@@ -1,0 +1,55 @@
+#include "cli/json_lines.h"
+
+JsonObject *json_lines_start(const char *file, guint line)
+{
+    JsonObject *object = json_object_new();
+    g_autofree char *file_text = file ? g_filename_display_name(file) : NULL;
+
+    if (file_text)
+        json_object_set_string_member(object, "file", file_text);
+    json_object_set_int_member(object, "line", line);
+    return object;
+}
+
+JsonArray *json_lines_notes(const GPtrArray *notes, const char *code_member)
+{
+    JsonArray *array = json_array_new();
+
+    for (guint i = 0; i < notes->len; i++) {
+        const UnskewNote *note = g_ptr_array_index(notes, i);
+        JsonObject *object = json_object_new();
+        json_object_set_string_member(object, code_member, note->code);
+        json_object_set_int_member(object, "line", note->line);
+        json_object_set_int_member(object, "column", note->column);
+        json_object_set_string_member(object, "reason", note->reason);
+        json_array_add_object_element(array, object);
+    }
+    return array;
+}
+
+JsonObject *json_lines_error(const UnskewNote *error)
+{
+    JsonObject *object = json_object_new();
+
+    json_object_set_int_member(object, "line", error->line);
+    json_object_set_int_member(object, "column", error->column);
+    json_object_set_string_member(object, "message", error->reason);
+    return object;
+}
+
+/* JSON-GLib passes U+001F, which JSON forbids, and U+0080 to U+009F, which drive a terminal. */
+char *json_lines_text(JsonObject *object)
+{
+    g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), object);
+    g_autofree char *text = json_to_string(root, FALSE);
+    GString *line = g_string_sized_new(255);
+
+    for (const char *at = text; *at; at++) {
+        gboolean is_c1 = (guchar)at[0] == 0xc2 && (guchar)at[1] >= 0x80 && (guchar)at[1] < 0xa0;
+        if (is_c1 || g_ascii_iscntrl(*at))
+            g_string_append_printf(line, "\\u%04x", (guchar)(is_c1 ? *++at : *at));
+        else
+            g_string_append_c(line, *at);
+    }
+    return g_string_free(line, FALSE);
+}
