@@ -68,6 +68,7 @@ gboolean server_flags_parse(ServerFlags *flags, const char *summary, const GOpti
     g_option_context_add_main_entries(context, entries, NULL);
     g_option_context_add_main_entries(context, shared, NULL);
     rule_flags_add(&flags->rules, context);
+    rule_flags_add_for_server(&flags->rules, context);
     if (!g_option_context_parse(context, &argc, &argv, error)) {
         if (g_error_matches(*error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
             hide_argument(error);

@@ -8,6 +8,7 @@
 #include "cli/server_flags.h"
 #include "cli/verify_report.h"
 #include "client/remote_facts.h"
+#include "session/lookup.h"
 
 /* Of one statement. */
 typedef struct {
@@ -128,8 +129,7 @@ static const UnskewQuestion *find_deciding(const GPtrArray *questions)
 {
     for (guint i = 0; i < questions->len; i++) {
         const UnskewQuestion *question = g_ptr_array_index(questions, i);
-        if (question->kind == UNSKEW_ASK_TABLE || question->kind == UNSKEW_ASK_VARIABLE ||
-            question->kind == UNSKEW_ASK_SETTING)
+        if (!lookup_is_optional(question))
             return question;
     }
     return NULL;

@@ -28,7 +28,9 @@ static gboolean answer(RemoteFacts *known, const UnskewQuestion *question)
 
         g_auto(RemoteResult) result = {0};
         g_autoptr(GError) error = NULL;
-        gboolean ran = remote_run(known->remote, transcript->wanted, NULL, &result, &error);
+        gboolean ran = question->kind == UNSKEW_ASK_PLAN
+                           ? remote_run_as_written(known->remote, transcript->wanted, NULL, &result, &error)
+                           : remote_run(known->remote, transcript->wanted, NULL, &result, &error);
         if (!known->loss && g_error_matches(error, CLIENT_ERROR, CLIENT_ERROR_LOST))
             known->loss = g_steal_pointer(&error);
         if (!ran)

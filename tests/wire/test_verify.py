@@ -119,7 +119,7 @@ def test_only_queries_and_session_settings_are_sent(server, write):
         "verify", "--url", url(server), stdin=";\n".join([*setup, "set unskew.nulls=any", *writes, write])
     )
     assert (done.returncode, done.stdout.splitlines()[-1][:7]) == (0, "1 same,"), done
-    sent = [sql for sql in server.statements[1:] if sql not in server.lookups]
+    sent = server.executed[1:]
     assert sent[: len(setup)] == setup
     for sql in sent[len(setup) :]:
         assert not {"insert", "create", "merge", "delete", "drop"} & set(sql.lower().split()), sql
@@ -271,3 +271,26 @@ def test_comments_do_not_change_how_the_session_is_set_up(server):
     ]
     assert "<stdin>:6: warning: this is not run" in done.stderr
     assert done.stdout.endswith("; nothing was compared\n")
+
+
+def test_a_rewrite_that_would_not_pay_on_these_tables_is_checked_too(server):
+    healthy = server.fate_of
+    rows = [("id", "int", ""), ("k", "int", ""), ("", "", ""), ("# Detailed Table Information", "", "")]
+    rows.append(("Statistics", "90 bytes, 10 rows", ""))
+    server.fate_of = lambda sql: Fate(rows=tuple(rows)) if sql.startswith("DESCRIBE ") else healthy(sql)
+    done = run("verify", "--url", url(server), stdin=QUERY)
+    verdict, note, _ = done.stdout.splitlines()
+    assert (done.returncode, verdict[:24]) == (0, "<stdin>:1: same: 3 rows,")
+    assert note.startswith(
+        "    that is with --force all; on these tables the proxy would leave it alone: line 1"
+    )
+    assert "under 10,000 rows" in note
+    assert "that is with" not in run("verify", "--url", url(server), "--force", "all", stdin=QUERY).stdout
+
+
+def test_a_plan_that_the_server_refuses_leaves_nothing_unchecked(server):
+    healthy = server.fate_of
+    server.fate_of = lambda sql: Fate(refusal="no") if sql.startswith("EXPLAIN ") else healthy(sql)
+    done = run("verify", "--url", url(server), "--rules", "null-filter", stdin=f"{QUERY};\n")
+    assert any(sql.startswith("EXPLAIN ") for sql in server.statements)
+    assert (done.returncode, done.stdout[:25]) == (0, "<stdin>:1: not rewritten:"), done
