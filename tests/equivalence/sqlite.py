@@ -1,5 +1,7 @@
 """HiveQL on SQLite. polyglot translates it, so that no fault of unskew's parser can hide itself."""
 
+import json
+import re
 import zlib
 from collections import Counter
 
@@ -24,6 +26,8 @@ _FUNCTIONS = {
     "crc32": lambda value: None if value is None else zlib.crc32(str(value).encode()),
     "hash": lambda *values: zlib.crc32(repr(values).encode()) if any(values) else 0,
     "pmod": lambda value, divisor: None if to_number(value) is None else int(to_number(value)) % divisor,
+    "space": lambda count: " " * count,
+    "split": lambda text, glue: json.dumps(text.split(glue)),
     "number_or_null": to_number,  # polyglot would make a CAST of to_number, and SQLite casts 'x' to 0
 }
 
@@ -31,6 +35,10 @@ _FUNCTIONS = {
 def bridged(sql):
     # SQLite reads polyglot's PostgreSQL, which unlike its SQLite has no semi joins and no type STRING.
     (text,) = polyglot_sql.transpile(sql, read="hive", write="postgres")
+    # Its json_each numbers the elements of an array, as posexplode does.
+    text = text.replace("CROSS JOIN LATERAL POSEXPLODE(", "CROSS JOIN json_each(")
+    for names, view, position in re.findall(r"( AS (\w+)\((\w+), \w+\))", text):
+        text = text.replace(names, f" AS {view}").replace(f"{view}.{position}", f"{view}.key AS {position}")
     return text.replace("EXISTS((", "EXISTS(SELECT * FROM (")
 
 
