@@ -125,7 +125,9 @@ static void search_defaults(Search *search)
             continue;
         if (!value) {
             add_value(search, value = new_value(search), i, NULL);
-            risk->column = found.column;
+            /* The salt is sought beside this column, so it must be one that the join can read. */
+            if (enclosing_block(found.column) == risk->join->block)
+                risk->column = found.column;
             risk->maker = found.maker;
         }
         value[i] = scopes_own(search->scopes, literal, g_free);

@@ -137,7 +137,8 @@ static char *describe(const Pass *pass, const Risk *risk)
         return g_strdup_printf("%s %s", column, risk->cause);
     if (!risk->maker)
         return g_strdup_printf("%s may often be NULL", column);
-    return g_strdup_printf("%s is NULL where the join on line %u finds no match", column,
+    return g_strdup_printf("%s %s where the join on line %u finds no match", column,
+                           risk->hot && risk->maker->block != risk->join->block ? "has one value" : "is NULL",
                            pass_line(pass, risk->maker->join));
 }
 
