@@ -3,6 +3,7 @@
 rules = ['reorder', 'null_filter', 'null_spread', 'hot_key']
 
 rules_sources = files(
+  'diagnosis.c',
   'options.c',
   'passes.c',
   'queries.c',
@@ -89,6 +90,18 @@ rules_sources = files(
   'probe/settle.c',
   'probe/slices.c',
   'probe/stage.c',
+  'diagnose/comparison.c',
+  'diagnose/entries.c',
+  'diagnose/findings.c',
+  'diagnose/inputs.c',
+  'diagnose/load.c',
+  'diagnose/null_causes.c',
+  'diagnose/report.c',
+  'diagnose/survey.c',
+  'diagnose/tally_read.c',
+  'diagnose/tally_sql.c',
+  'diagnose/terms.c',
+  'diagnose/verdict.c',
 )
 
 rule_list = ''

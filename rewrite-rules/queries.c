@@ -59,16 +59,6 @@ static char *expanded(Stage *stage, const char *sql, gsize length)
     return g_strdup((whole ? whole : text)->str);
 }
 
-/* The last stage, for what the others have made. */
-static void check_is_one_query(Stage *stage)
-{
-    g_autoptr(GPtrArray) parts = query_parts(stage->tree);
-
-    FOR_SUBTREE (node, stage->tree->root)
-        if (!stage->problem && (parts->len != 1 || node->kind == NODE_INSERT || node->kind == NODE_CHANGE))
-            stage->problem = g_strdup("it is not a query that only reads");
-}
-
 static UnskewQuery *prepare(Stage *stage, const QueryPart *part, gboolean settles)
 {
     UnskewQuery *query = g_new(UnskewQuery, 1);

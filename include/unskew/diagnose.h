@@ -40,7 +40,7 @@ typedef struct {
 } UnskewKeyValue;
 
 typedef struct {
-    /* "stored", "join", "cast", "expression", or "subquery" if a join in one may have made them */
+    /* "stored", "join", "cast" or "expression"; "subquery" or "unknown" if a join may have made them */
     const char *code;
     gint join; /* that makes them, as an index of the report's joins; or -1 */
     gint64 rows;

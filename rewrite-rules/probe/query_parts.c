@@ -105,6 +105,15 @@ char *query_with(const char *ctes, const char *body)
     return *ctes ? g_strconcat("WITH ", ctes, "\n", body, NULL) : g_strdup(body);
 }
 
+void check_is_one_query(Stage *stage)
+{
+    g_autoptr(GPtrArray) parts = query_parts(stage->tree);
+
+    FOR_SUBTREE (node, stage->tree->root)
+        if (!stage->problem && (parts->len != 1 || node->kind == NODE_INSERT || node->kind == NODE_CHANGE))
+            stage->problem = g_strdup("it is not a query that only reads");
+}
+
 /* beeline would remove those that start with #, which no server reads. */
 void drop_comments(Stage *stage)
 {

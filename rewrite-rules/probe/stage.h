@@ -43,6 +43,8 @@ typedef struct {
 /* Of QueryPart: the queries whose rows a statement returns or writes. */
 GPtrArray *query_parts(const Tree *tree);
 char *query_with(const char *ctes, const char *body);
+/* The last stage, for what the others have made. */
+StageFunc check_is_one_query;
 StageFunc drop_comments;
 StageFunc limit_to_nothing;
 /* So that they can stand beside the CTEs of another query. */

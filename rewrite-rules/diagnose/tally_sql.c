@@ -1,0 +1,163 @@
+/*
+ * The two sides are never joined. Their keys go into one GROUP BY, whose mappers add up a hot key before the
+ * shuffle, so the probe has no skew of its own.
+ */
+#include "diagnose/tally.h"
+
+#include "diagnose/comparison.h"
+#include "diagnose/inputs.h"
+#include "diagnose/tally_format.h"
+#include "probe/stage.h"
+#include "sql/literal.h"
+
+#define MAX_ROWS 500
+#define ALL_ROWS 100
+/* A double holds each integer below 2^53. */
+#define FIRST_INEXACT "9007199254740992"
+
+char *tally_types_sql(const Survey *survey, const Subject *subject, Side side)
+{
+    g_autofree char *ctes = inputs_ctes(survey, subject);
+    g_autoptr(GString) sql = g_string_new(NULL);
+
+    for (guint i = 0; i < subject->parts->len; i++)
+        g_string_append_printf(sql, "%s %s AS k%u", i > 0 ? "," : "SELECT",
+                               subject_part(subject, i)->operands[side], i);
+    inputs_append_side(sql, survey, subject, side);
+    return query_with(ctes, g_string_append(sql, "\nLIMIT 0")->str);
+}
+
+/* `cause` is 0 for a key without NULL, and else counts that side's causes from 1. */
+static void append_cause(GString *sql, const Subject *subject, Side side)
+{
+    const GArray *causes = subject->sides[side].causes;
+
+    for (guint i = 0; i < subject->parts->len; i++) {
+        part_append_compared(g_string_append(sql, i > 0 ? " AND " : "CASE WHEN "), subject_part(subject, i),
+                             side);
+        g_string_append(sql, " IS NOT NULL");
+    }
+    g_string_append(sql, " THEN 0");
+    for (guint i = 0; i + 1 < causes->len; i++)
+        g_string_append_printf(sql, " WHEN %s THEN %u", g_array_index(causes, NullCause, i).test, i + 1);
+    g_string_append_printf(sql, " ELSE %u END AS cause", causes->len);
+}
+
+static void append_rows(GString *sql, const Survey *survey, const Subject *subject, Side side)
+{
+    const GPtrArray *conditions = subject->sides[side].conditions;
+
+    g_string_append_printf(sql, "SELECT %d AS side, ", side);
+    for (guint i = 0; i < subject->parts->len; i++) {
+        part_append_compared(sql, subject_part(subject, i), side);
+        g_string_append_printf(sql, " AS k%u, ", i);
+    }
+    inputs_append_terms(g_string_append(sql, conditions->len > 0 ? "CASE WHEN " : ""), survey->tree,
+                        conditions);
+    g_string_append(sql, conditions->len > 0 ? " THEN 1 ELSE 0 END AS may_match, " : "1 AS may_match, ");
+    append_cause(sql, subject, side);
+    inputs_append_side(sql, survey, subject, side);
+}
+
+static void append_key_list(GString *sql, const Subject *subject)
+{
+    for (guint i = 0; i < subject->parts->len; i++)
+        g_string_append_printf(sql, "%sk%u", i > 0 ? ", " : "", i);
+}
+
+/* 1 for a key that has no NULL; with `to_match`, none in a part that is compared with =. */
+static void append_is_whole(GString *sql, const Subject *subject, gboolean to_match)
+{
+    g_string_append(sql, "if(1 = 1");
+    for (guint i = 0; i < subject->parts->len; i++)
+        if (!to_match || !subject_part(subject, i)->is_null_safe)
+            g_string_append_printf(sql, " AND k%u IS NOT NULL", i);
+    g_string_append(sql, ", 1, 0)");
+}
+
+/* For each key and side: n rows, of which e can match, and c for each cause. */
+static void append_keys(GString *sql, const Survey *survey, const Subject *subject)
+{
+    append_key_list(g_string_append(sql, "SELECT "), subject);
+    append_is_whole(g_string_append(sql, ", "), subject, FALSE);
+    g_string_append(sql, " AS whole");
+    for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
+        g_string_append_printf(sql, ",\nsum(if(side = %d, 1, 0)) AS n%d, sum(if(side = %d, may_match, 0)) * ",
+                               side, side, side);
+        append_is_whole(sql, subject, TRUE);
+        g_string_append_printf(sql, " AS e%d", side);
+        for (guint i = 1; i < subject->sides[side].causes->len; i++)
+            g_string_append_printf(sql, ", sum(if(side = %d AND cause = %u, 1, 0)) AS c%d_%u", side, i, side,
+                                   i);
+    }
+    append_rows(g_string_append(sql, "\nFROM (\n"), survey, subject, SIDE_LEFT);
+    append_rows(g_string_append(sql, "\nUNION ALL\n"), survey, subject, SIDE_RIGHT);
+    append_key_list(g_string_append(sql, "\n) unskew_rows GROUP BY "), subject);
+}
+
+/* The keys that do not repeat share one record, and so one group. */
+static void append_records(GString *sql, const Survey *survey, const Subject *subject)
+{
+    g_string_append(sql, "SELECT unskew_keys.*, if(n0 > 1 OR n1 > 1, concat_ws('/', cast(n0 AS string), "
+                         "cast(e1 AS string), cast(n1 AS string), cast(e0 AS string)");
+    for (guint i = 0; i < subject->parts->len; i++)
+        g_string_append_printf(sql,
+                               ", if(k%u IS NULL, 'n', concat('x', hex(substr(cast(k%u AS string), 1, %d))))",
+                               i, i, MAX_LITERAL_BYTES + 1);
+    append_keys(g_string_append(sql, "), '" NO_RECORD "') AS record\nFROM (\n"), survey, subject);
+    g_string_append(sql, "\n) unskew_keys");
+}
+
+static void append_count(GString *sql, const char *format, ...) G_GNUC_PRINTF(2, 3);
+static void append_count(GString *sql, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_string_append_vprintf(g_string_append(sql, ",\ncast(coalesce("), format, arguments);
+    g_string_append(sql, ", 0) AS string)");
+    va_end(arguments);
+}
+
+static void append_side_totals(GString *sql, const Subject *subject, int side)
+{
+    append_count(sql, "sum(n%d)", side);
+    append_count(sql, "sum(e%d * if(e%d > 0, 1, 0))", side, !side);
+    append_count(sql, "sum(n%d * (1 - whole))", side);
+    append_count(sql, "sum(if(n%d > 0, whole, 0))", side);
+    append_count(sql, "max(e%d * if(e%d > 0, 1, 0))", !side, side);
+    g_string_append_printf(sql,
+                           ",\ncoalesce(max(if(n%d > 1 AND whole = 1, concat(lpad(cast(n%d AS string), 20, "
+                           "'0'), '/', record), '" NO_RECORD "')), '" NO_RECORD "')",
+                           side, side);
+    for (guint i = 1; i < subject->sides[side].causes->len; i++)
+        append_count(sql, "sum(c%d_%u)", side, i);
+}
+
+static void append_inexact(GString *sql, const Subject *subject)
+{
+    g_autoptr(GString) test = g_string_new("1 = 0");
+
+    for (guint i = 0; i < subject->parts->len; i++)
+        if (g_strcmp0(subject_part(subject, i)->compared_as, "double") == 0)
+            g_string_append_printf(test, " OR abs(k%u) >= " FIRST_INEXACT, i);
+    append_count(sql, "sum((n0 + n1) * if(%s, 1, 0))", test->str);
+}
+
+char *tally_sql(const Survey *survey, const Subject *subject)
+{
+    g_autofree char *ctes = inputs_ctes(survey, subject);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    int scale = inputs_are_sampled(survey, subject) ? (int)(ALL_ROWS / survey->options->sample) : 1;
+
+    g_string_printf(
+        sql, "SELECT concat_ws(' ', lpad(cast(coalesce(sum(n0 * %d + n1), 0) AS string), 20, '0')", scale);
+    append_count(sql, "sum(e0 * e1)");
+    append_inexact(sql, subject);
+    append_side_totals(sql, subject, SIDE_LEFT);
+    append_side_totals(sql, subject, SIDE_RIGHT);
+    append_records(g_string_append(sql, ",\nrecord) AS tally\nFROM (\n"), survey, subject);
+    g_string_append_printf(
+        sql, "\n) unskew_records GROUP BY record WITH ROLLUP\nORDER BY tally DESC LIMIT %d", MAX_ROWS);
+    return query_with(ctes, sql->str);
+}
