@@ -73,13 +73,19 @@ static void on_reply(Link *link, const SideResult *reply, gpointer data)
 }
 
 /* FALSE if a limit forbids it. */
-static gboolean start_lookup(Interview *interview, gboolean is_optional)
+static gboolean start_lookup(Interview *interview, const UnskewQuestion *question)
 {
+    gboolean is_optional = lookup_is_optional(question);
     Allowance *allowance = is_optional ? &interview->setup.optional : &interview->setup.needed;
+
+    interview->has_asked_for_plan |= question->kind == UNSKEW_ASK_PLAN;
+
+    /* The plan tells the most, and is asked for last. */
+    guint kept_for_plan = is_optional && !interview->has_asked_for_plan;
 
     if (interview->is_over || (is_optional && !interview->wants_optional))
         return FALSE;
-    if (allowance->microseconds <= 0 || allowance->lookups == 0) {
+    if (allowance->microseconds <= 0 || allowance->lookups <= kept_for_plan) {
         if (allowance->microseconds <= 0)
             note_gap(interview, is_optional ? &too_slow_optional : &too_slow);
         else
@@ -115,7 +121,7 @@ static gboolean settle(Interview *interview, const UnskewQuestion *question)
         return TRUE;
     if (lookup_answer(transcript, question, interview->facts))
         interview->has_new_facts = TRUE;
-    else if (transcript->wanted && start_lookup(interview, is_optional))
+    else if (transcript->wanted && start_lookup(interview, question))
         return FALSE;
     else if (!transcript->wanted && is_optional && interview->wants_optional)
         note_gap(interview, question->kind == UNSKEW_ASK_PLAN ? &no_plan : &no_statistics);

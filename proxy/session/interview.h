@@ -39,7 +39,8 @@ typedef struct {
     Allowance *paying;   /* for the lookup under way */
     gint64 paying_since;
     gboolean wants_optional; /* turned off, they are not missed */
-    gboolean is_over;        /* the needed questions have used up their allowance */
+    gboolean has_asked_for_plan;
+    gboolean is_over; /* the needed questions have used up their allowance */
 } Interview;
 
 /* In the order in which to ask them. */
