@@ -1,13 +1,15 @@
 #include "analysis/sizes.h"
 
+#include "analysis/hive_version.h"
 #include "analysis/outputs.h"
 #include "analysis/profiled.h"
 #include "analysis/second_keys.h"
 
 /* Fewer NULLs than this hold up no reducer, so their table's size is not asked for. */
 #define FEW_NULLS 1000
-/* Servers count distinct values with a sketch that is off by about this much. */
-#define SKETCH_ERROR 1.03
+/* Servers count distinct values with a sketch, by which a unique key can seem to have so many rows. */
+#define SKETCH_ERROR 1.15
+#define HIVE_2_SKETCH_ERROR 2.0
 
 static double stored_rows(const Source *source)
 {
@@ -75,6 +77,14 @@ static double rows_for_each_key(const Source *join, Side side)
     return least;
 }
 
+static gboolean is_hive_2(Inquiry *inquiry)
+{
+    const char *engine = NULL;
+
+    return !hive_is_3_or_later(inquiry) && inquiry_need_setting(inquiry, "hive.execution.engine", &engine) &&
+           engine;
+}
+
 gboolean side_repeats_keys(const Source *join, Side side)
 {
     const ProfileEntry *entry = side_profile(join, side, TRUE);
@@ -82,7 +92,9 @@ gboolean side_repeats_keys(const Source *join, Side side)
     /* The profile has only the rows that reached the join, and so can prove no more than that there are. */
     if (entry && entry->counts[COUNT_MOST] >= 0 && (side == SIDE_RIGHT || entry->counts[COUNT_MOST] > 1))
         return entry->counts[COUNT_MOST] > 1;
-    return join_keys(join)->len == 1 && rows_for_each_key(join, side) > SKETCH_ERROR;
+
+    double each = join_keys(join)->len == 1 ? rows_for_each_key(join, side) : UNKNOWN_SIZE;
+    return each > HIVE_2_SKETCH_ERROR || (each > SKETCH_ERROR && !is_hive_2(join->block->scopes->inquiry));
 }
 
 static double size_after(Source *join, double left)
