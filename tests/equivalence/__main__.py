@@ -43,7 +43,7 @@ def on_sqlite(options):
 
 def on_server(options, engine):
     with lab.Server.start(engine, small_data=True) as server, servers.Session.on(server) as session:
-        check = partial(servers.check_seed, session, shrinks=options.shrink)
+        check = partial(servers.check_seed, session, shrinks=options.shrink, rule=options.rule)
         return gather(engine, map(check, itertools.count(options.seed)), options.count or TARGETS[engine])
 
 
@@ -55,6 +55,7 @@ def main():
     parser.add_argument(
         "--no-shrink", dest="shrink", action="store_false", help="keep a server's cases whole"
     )
+    parser.add_argument("--rule", choices=servers.RULES, help="on a server, only statements that it rewrites")
     options = parser.parse_args()
     engines = options.engine or list(TARGETS)
     passed = [on_sqlite(options)] if "sqlite" in engines else []

@@ -1,5 +1,8 @@
 """Statements that join two to eight tables, as sketches. SQL leaves none of their answers open."""
 
+import re
+
+from . import hot_values
 from .expressions import CONSTANTS, Expressions, Source
 from .sketch import around, listing, optional
 from .tables import KINDS, WHOLE
@@ -15,12 +18,13 @@ _LABELS = ["id", "k", "v", "a", "b", "c", "d", "x1__id"]
 
 
 class Writer(Expressions):
-    """Writes one statement."""
+    """Writes one statement. `hot_share` of its joins get a comment that names hot values."""
 
-    def __init__(self, chance, tables):
+    def __init__(self, chance, tables, hot_share=0):
         super().__init__(chance, (chance.choice([0, 0, 0.2, 0.9]), chance.choice([0, 0.1, 0.2, 0.4])))
         self.tables = tables
         self.tables_left = self.pick([2, 3, 3, 3, 4, 4, 4, 5, 5, 6, 7, 8])
+        self.hot_share = hot_share
         self.ctes = []
 
     def statement(self):
@@ -64,12 +68,20 @@ class Writer(Expressions):
             # The last makes a chain, the first a star, and any other a tree.
             parent = self.pick([seen[-1], seen[-1], seen[-1], seen[0], self.pick(seen), self.pick(seen)])
             on = "" if kind in (",", "cross join") else f" on {self.join_condition(parent, own, seen)}"
-            text += optional(f"\n{kind} {relation} {own.alias}{on}")
+            text += optional(f"\n{kind} {relation} {own.alias}{on}{self.hot_comment(on, own, kind)}")
             if kind in _HIDING_JOINS or kind == ",":
                 joins = plain_joins  # SQLite would group a later RIGHT or FULL join differently.
             if kind not in _HIDING_JOINS:
                 seen.append(own)
         return text, seen
+
+    def hot_comment(self, on, own, kind):
+        """Mostly for the side that can be scattered."""
+        if not self.hot_share or not self.happens(self.hot_share):
+            return ""
+        is_own = self.happens({"left": 0.1, "right": 0.9}.get(kind.split()[0], 0.5))
+        names = [name for name in re.findall(r"\bx\d\.\w+", on) if name.startswith(own.alias) == is_own]
+        return optional(f" /* unskew:hot={hot_values.listing(self.chance, [names])} */") if names else ""
 
     def subquery_test(self, sources):
         table, columns = self.stored()

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from pyhive.exc import OperationalError
 
-from harness.program import Proxy
+from harness.program import ForcingProxy
 from harness.sessions import cursor_on, notes
 
 from . import embedded
@@ -18,7 +18,7 @@ from .tables import make_tables
 from .tally import Tally
 
 STATEMENTS_PER_SEED = 50
-RULES = ("reorder", "null-filter", "null-spread")
+RULES = ("reorder", "null-filter", "null-spread", "hot-key")
 _HIVE_SWITCHES = {
     "hive.cbo.enable": 0.5,
     "hive.vectorized.execution.enabled": 0.5,
@@ -47,7 +47,7 @@ class Session:
     @classmethod
     @contextmanager
     def on(cls, server):
-        with Proxy(server.port) as proxy, cursor_on(server, proxy.port) as cursor:
+        with ForcingProxy(server.port) as proxy, cursor_on(server, proxy.port) as cursor:
             setup = ["set spark.sql.shuffle.partitions=2"] if server.engine.is_spark else _HIVE_SETUP
             for statement in [
                 "drop database if exists made cascade",
@@ -108,14 +108,14 @@ def reference(case):
         return None
 
 
-def is_candidate(case):
-    return (
-        reference(case) is not None
-        and embedded.rewrites([case.sql], case.settings, case.tables)[0]["status"] == "rewritten"
-    )
+def is_candidate(case, rule=None):
+    if reference(case) is None:
+        return False
+    (result,) = embedded.rewrites([case.sql], case.settings, case.tables)
+    return any(rule in (None, change["rule"]) for change in result["changes"])
 
 
-def make_cases(server, seed):
+def make_cases(server, seed, rule):
     chance = random.Random(f"{server.name} {seed}")
     tables = make_tables(chance)
     switches = _SPARK_SWITCHES if server.engine.is_spark else _HIVE_SWITCHES
@@ -123,9 +123,10 @@ def make_cases(server, seed):
         settings = {name: str(chance.random() < share).lower() for name, share in switches.items()}
         if settings.get("hive.auto.convert.join") == "true":
             settings["hive.auto.convert.join.noconditionaltask.size"] = chance.choice(_MAP_JOIN_BYTES)
-        case = Case(tables, Writer(chance, tables).statement(), settings | chance.choice(embedded.OPTIONS))
+        writer = Writer(chance, tables, hot_share=chance.choice([0, 0, 0.6]))
+        case = Case(tables, writer.statement(), settings | chance.choice(embedded.OPTIONS))
         # Two empty results would prove little, and cost as much.
-        if reference(case) and is_candidate(case):
+        if reference(case) and is_candidate(case, rule):
             yield case
 
 
@@ -206,8 +207,8 @@ def check_case(session, case, name, tally, shrinks=True):
         tally.fail(name, script(session, case, "neither form is plainly right"))
 
 
-def check_seed(session, seed, count=STATEMENTS_PER_SEED, shrinks=True):
+def check_seed(session, seed, count=STATEMENTS_PER_SEED, shrinks=True, rule=None):
     tally = Tally()
-    for number, case in zip(range(count), make_cases(session.server, seed), strict=False):
+    for number, case in zip(range(count), make_cases(session.server, seed, rule), strict=False):
         check_case(session, case, f"{session.server.name}-{seed}-{number}", tally, shrinks)
     return tally

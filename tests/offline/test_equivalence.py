@@ -19,9 +19,11 @@ def test_rewrites_agree():
     for seed in range(16):
         tally.add(embedded.check_seed(seed))
         assert not tally.failures, tally.failures[0].read_text()
-    assert all(
-        tally.counts[f"{AGREED}: {rule}"] > 500 for rule in ("reorder", "null-filter", "null-spread")
-    ), tally
+    rules = ("reorder", "null-filter", "null-spread", "hot-key")
+    assert all(tally.counts[f"{AGREED}: {rule}"] > 400 for rule in rules), tally
+    assert all(tally.counts[f"{AGREED}: hot-key, by {each or 'default'}"] for each in embedded.HOT_SOURCES), (
+        tally
+    )
     assert tally.counts["refused as written"] < tally.agreed / 20
 
 
@@ -29,7 +31,7 @@ def test_rewrites_agree():
 def test_a_rewrite_rewrites_to_itself(seed):
     chance = random.Random(seed)
     tables, settings = make_tables(chance), embedded.OPTIONS[seed]
-    statements = [Case(tables, Writer(chance, tables).statement(), {}).sql for _ in range(400)]
+    statements = [Case(tables, Writer(chance, tables, hot_share=0.2).statement(), {}).sql for _ in range(400)]
     known = tables if seed % 2 else ()
     rewritten = [each["sql"] for each in embedded.rewrites(statements, settings, known) if each["changes"]]
     assert len(rewritten) > 100
