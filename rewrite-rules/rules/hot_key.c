@@ -15,7 +15,8 @@
  *   (4) The copied key reads one table, and no join before this one leaves that table NULL.
  *   (5) The copied key cannot raise an error, since it is now computed before any condition that guards it.
  *   (6) Conditions that the copies pass on their way to the join are repeatable.
- *   (7) We know every mention of the copied table, and none is of a virtual column (mobility.c).
+ *   (7) We know every mention of the copied table, none is of a virtual column, and the output labels
+ *       stay as they are (mobility.c).
  *   (8) No bucket map join can follow on one of the join's columns (bucket_maps.h).
  *   (9) Where LATERAL VIEW turns Hive's optimizer off, the statement meets no bug of that (without_cbo.h).
  *

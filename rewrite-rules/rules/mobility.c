@@ -52,13 +52,36 @@ static gboolean can_spell_out_star(const Block *block)
     return tree_spend(block->scopes->tree, block->everyone->len / 16);
 }
 
+/* Hive labels an expression _c1 if it is the second item, and counts a star as one. */
+static const Node *numbered_item_after_star(const Source *source)
+{
+    const Block *block = source->block;
+    gboolean is_after = FALSE;
+
+    FOR_CHILDREN (item, block->select) {
+        if (item->kind != NODE_ITEM || !tree_spend(block->scopes->tree, 1))
+            continue;
+        if (item->child->kind == NODE_STAR)
+            is_after |= !star_source(item->child) || star_source(item->child) == source;
+        else if (is_after && !item_label(item))
+            return item;
+    }
+    return NULL;
+}
+
 static Objection object_to_star(Source *source, const Node *star, gboolean is_in_place)
 {
     Block *block = source->block;
 
     if (source_outputs(source)->has_repeats || (block->star && !can_spell_out_star(block)))
         return (Objection){"unresolved-name", star, MAY_READ};
-    if (block->labels == LABELS_UNUSED || (is_in_place && block->labels == LABELS_SHOWN))
+    if (block->labels == LABELS_UNUSED)
+        return (Objection){0};
+
+    const Node *numbered = numbered_item_after_star(source);
+    if (numbered)
+        return (Objection){"labels", numbered, "is labelled by its place after a star; name it with AS"};
+    if (is_in_place && block->labels == LABELS_SHOWN)
         return (Objection){0};
 
     /* Hive numbers repeated labels, but not repeated aliases. */
