@@ -3,13 +3,15 @@
 
 #include "cli/cli.h"
 
-static const char usage[] = "Usage:\n"
-                            "  unskew serve    run the proxy in front of HiveServer2\n"
-                            "  unskew rewrite  print SQL scripts with their skewed joins rewritten\n"
-                            "  unskew verify   check on your server that the rewrites give the same rows\n"
-                            "  unskew --version\n"
-                            "\n"
-                            "Add --help to a command to see its options.\n";
+static const char usage[] =
+    "Usage:\n"
+    "  unskew serve     run the proxy in front of HiveServer2\n"
+    "  unskew rewrite   print SQL scripts with their skewed joins rewritten\n"
+    "  unskew diagnose  measure a script's joins on your server, and name the skewed ones\n"
+    "  unskew verify    check on your server that the rewrites give the same rows\n"
+    "  unskew --version\n"
+    "\n"
+    "Add --help to a command to see its options.\n";
 
 int main(int argc, char **argv)
 {
@@ -23,6 +25,10 @@ int main(int argc, char **argv)
     if (g_str_equal(command, "rewrite")) {
         g_set_prgname("unskew rewrite");
         return cli_rewrite(argc - 1, argv + 1);
+    }
+    if (g_str_equal(command, "diagnose")) {
+        g_set_prgname("unskew diagnose");
+        return cli_diagnose(argc - 1, argv + 1);
     }
     if (g_str_equal(command, "verify")) {
         g_set_prgname("unskew verify");

@@ -1,4 +1,5 @@
 cli_sources = files(
+  'diagnose.c',
   'json_lines.c',
   'main.c',
   'messages.c',
@@ -20,3 +21,5 @@ cli_sources = files(
   'verify_report.c',
   'verify_script.c',
 )
+
+subdir('diagnose')

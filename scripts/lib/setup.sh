@@ -57,6 +57,11 @@ setup_lint() {
     setup_packages clang-format clang-tidy shellcheck
 }
 
+# For the page of `unskew diagnose --html`.
+setup_browser() {
+    setup_packages chromium fonts-dejavu-core
+}
+
 setup_fuzz() {
     setup_packages clang libclang-rt-dev
 }

@@ -1,0 +1,6 @@
+/* The output of `unskew diagnose --json`. */
+#pragma once
+
+#include "cli/diagnose/diagnosed.h"
+
+char *diagnose_json(const Diagnosed *statement);
