@@ -12,8 +12,8 @@
 
 #define MAX_ROWS 500
 #define ALL_ROWS 100
-/* A double holds each integer below 2^53. */
-#define FIRST_INEXACT "9007199254740992"
+/* A double holds each integer below 2^53. Hive's strict checks refuse to compare one with a bigint. */
+#define FIRST_INEXACT "pow(2, 53)"
 
 char *tally_types_sql(const Survey *survey, const Subject *subject, Side side)
 {

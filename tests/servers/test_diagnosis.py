@@ -75,7 +75,7 @@ SHAPES = {
         "id + 1 as k from db union all select id as k from dm",
     ),
     "lateral view": (
-        "cd lateral view explode(array(dm_id, 2L)) e as k left join dm on e.k = dm.id",
+        "(select k from cd lateral view explode(array(dm_id, 2L)) e as k) t left join dm on t.k = dm.id",
         "dm_id as k from cd union all select 2L as k from cd",
         "id from dm",
     ),
