@@ -18,8 +18,11 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
     "--no-first-run",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
     "--hide-scrollbars",
 ]
+NO_BUS = {f"DBUS_{bus}_BUS_ADDRESS": "disabled:" for bus in ("SYSTEM", "SESSION")}
 
 
 class Browser:
@@ -33,7 +36,11 @@ class Browser:
         flags = [*FLAGS, f"--user-data-dir={self._folder.name}", *["--no-sandbox"] * (os.geteuid() == 0)]
         # It reads descriptor 3 and writes 4.
         command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >&2', "sh", program, *flags, "about:blank"]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._log = Path(self._folder.name, "log")
+        with self._log.open("wb") as log:
+            self._process = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=os.environ | NO_BUS
+            )
         self._unread = b""
         self._numbers = itertools.count(1)
         self._session = {}
@@ -61,7 +68,7 @@ class Browser:
     def _receive(self):
         while b"\0" not in self._unread:
             more = self._process.stdout.read1()
-            assert more, "the browser has ended"
+            assert more, f"the browser has ended:\n{self._log.read_text(errors='replace')}"
             self._unread += more
         text, self._unread = self._unread.split(b"\0", 1)
         message = json.loads(text)
