@@ -14,6 +14,7 @@
 
 typedef struct {
     ServerFlags server;
+    gboolean all;
     gboolean json;
     char *html;
     char *save;
@@ -29,6 +30,7 @@ typedef struct {
     Remote *remote;
     GPtrArray *statements; /* of Diagnosed: those with a join or an error */
     guint measured_joins;
+    gboolean has_printed;
     int status;
 } Run;
 
@@ -39,6 +41,7 @@ static void flags_clear(Flags *flags)
     g_free(flags->save);
     for (Gate gate = 0; gate < GATE_COUNT; gate++)
         g_free(flags->limits[gate]);
+    g_strfreev(flags->gates.exempt);
     g_free(flags->sample);
     g_free(flags->reducers);
 }
@@ -48,6 +51,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
 static gboolean flags_parse(Flags *flags, int argc, char **argv, GError **error)
 {
     const GOptionEntry entries[] = {
+        {"all", 0, 0, G_OPTION_ARG_NONE, &flags->all, "Print the counts of joins with nothing wrong too",
+         NULL},
         {"json", 0, 0, G_OPTION_ARG_NONE, &flags->json, "Print one JSON object per statement", NULL},
         {"html", 0, 0, G_OPTION_ARG_FILENAME, &flags->html, "Write a page that draws the joins", "FILE"},
         {"save", 0, 0, G_OPTION_ARG_FILENAME, &flags->save, "Add what was measured to this key profile",
@@ -56,6 +61,8 @@ static gboolean flags_parse(Flags *flags, int argc, char **argv, GError **error)
          "Exit 1 if more of a join's keys are NULL, such as 0.2 or 20%", "SHARE"},
         {gate_name(GATE_MATCH_RATE), 0, 0, G_OPTION_ARG_STRING, &flags->limits[GATE_MATCH_RATE],
          "Exit 1 if fewer of a join's rows find a partner", "SHARE"},
+        {"exempt", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags->gates.exempt,
+         "Let the join with this alias pass both gates; may be repeated", "ALIAS"},
         {"sample", 0, 0, G_OPTION_ARG_STRING, &flags->sample,
          "Measure on this part of the rows (default: 100)", "PERCENT"},
         {"reducers", 0, 0, G_OPTION_ARG_STRING, &flags->reducers,
@@ -78,7 +85,7 @@ static void diagnosed_free(gpointer data)
     g_free(statement);
 }
 
-static void print_joins(const Diagnosed *statement, const char *place)
+static void print_joins(const Diagnosed *statement, const char *place, gboolean in_full)
 {
     g_auto(Terminal) terminal = terminal_open(stdout);
     g_autoptr(GPtrArray) joins = joins_by_rank(statement->report);
@@ -89,10 +96,12 @@ static void print_joins(const Diagnosed *statement, const char *place)
     terminal_end_line(&terminal);
     diagnose_table_print(&terminal, joins);
     for (guint i = 0; i < joins->len; i++) {
+        const UnskewJoinReport *join = g_ptr_array_index(joins, i);
+        if (!in_full && !join->problem && !join->is_skewed && join->findings->len == 0)
+            continue;
         terminal_end_line(&terminal);
-        diagnose_details_print(&terminal, g_ptr_array_index(joins, i));
+        diagnose_details_print(&terminal, join);
     }
-    terminal_end_line(&terminal);
     /* The table has scrolled away by now. */
     diagnose_table_print_causes(&terminal, joins);
 }
@@ -137,9 +146,10 @@ static void diagnose_statement(const Visit *visit, gpointer data, GError **error
         puts(line);
         (void)fflush(stdout);
     } else if (report->joins->len > 0) {
-        if (run->statements->len > 0)
+        if (run->has_printed)
             puts("");
-        print_joins(statement, visit->place);
+        run->has_printed = TRUE;
+        print_joins(statement, visit->place, run->flags->all);
     }
 
     /* An error that ends the run is told once, and not for each join that it left. */
@@ -196,7 +206,7 @@ static int diagnose(const Flags *flags, ScriptFile *script)
         return cli_fail(error->message);
 
     g_autoptr(GPtrArray) statements = g_ptr_array_new_with_free_func(diagnosed_free);
-    Run run = {flags, script, remote, statements, 0, EXIT_FINE};
+    Run run = {flags, script, remote, statements, .status = EXIT_FINE};
     script_walk(script, remote, settings, diagnose_statement, &run, &error);
     return conclude(&run, error);
 }

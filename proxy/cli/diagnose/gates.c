@@ -52,9 +52,11 @@ static void check_side(GPtrArray *notes, GateNote note, const UnskewJoinReport *
     note.is_crossed = is_of_nulls ? note.share > note.limit : note.share < note.limit;
     if (!note.is_crossed)
         return;
+
+    g_autofree char *key = describe_key(counts);
     note.text = g_strdup_printf(
         "%s crosses --%s %g%%: %s %s in %s of %s %s rows (%s)", subject, gate_name(note.gate),
-        100 * note.limit, counts->key, is_of_nulls ? "is NULL" : "finds a partner", count_figure(rows).text,
+        100 * note.limit, key, is_of_nulls ? "is NULL" : "finds a partner", count_figure(rows).text,
         count_figure(counts->rows).text, side_name(side), share_figure(note.share).text);
     g_ptr_array_add(notes, g_memdup2(&note, sizeof note));
 }
@@ -81,6 +83,14 @@ static void check_join(GPtrArray *notes, GateNote note, const UnskewJoinReport *
     }
 }
 
+static gboolean is_exempt(const Gates *gates, const UnskewJoinReport *join)
+{
+    for (char **name = gates->exempt; name && *name; name++)
+        if (g_ascii_strcasecmp(*name, join->sides[RIGHT].name) == 0)
+            return TRUE;
+    return FALSE;
+}
+
 GPtrArray *gates_check(const Gates *gates, const UnskewReport *report)
 {
     GPtrArray *notes = g_ptr_array_new_with_free_func(note_free);
@@ -97,7 +107,8 @@ GPtrArray *gates_check(const Gates *gates, const UnskewReport *report)
             const UnskewJoinReport *join = g_ptr_array_index(report->joins, i);
             note.join = (gint)i;
             note.line = join->line;
-            check_join(notes, note, join);
+            if (!is_exempt(gates, join))
+                check_join(notes, note, join);
         }
     }
     return notes;

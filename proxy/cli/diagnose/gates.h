@@ -12,6 +12,7 @@ typedef enum {
 typedef struct {
     gboolean is_set[GATE_COUNT];
     double limits[GATE_COUNT];
+    GStrv exempt; /* the names of right sides; may be NULL */
 } Gates;
 
 typedef struct {

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #define SMALLEST_SHARE 0.001
+/* Of a reducer's even share. */
+#define NOTABLE_PART 0.1
 
 const char *side_name(int side)
 {
@@ -140,6 +142,29 @@ const UnskewNullOrigin *hot_origin(const UnskewJoinReport *join)
     return g_ptr_array_index(side->origins, 0);
 }
 
+static gboolean is_all_null(const UnskewKeyValue *value)
+{
+    for (guint i = 0; i < value->parts->len; i++)
+        if (g_ptr_array_index(value->parts, i))
+            return FALSE;
+    return TRUE;
+}
+
+/* NULL is left out, since it has a count of its own. */
+GPtrArray *notable_values(const UnskewJoinReport *join, int side)
+{
+    const UnskewSideReport *counts = &join->sides[side];
+    GPtrArray *values = g_ptr_array_new();
+
+    for (guint i = 0; i < counts->values->len; i++) {
+        UnskewKeyValue *value = g_ptr_array_index(counts->values, i);
+        if (!is_all_null(value) &&
+            (values->len == 0 || share_of(value->rows, counts->rows) * join->reducers >= NOTABLE_PART))
+            g_ptr_array_add(values, value);
+    }
+    return values;
+}
+
 gboolean is_shuffled(const UnskewJoinReport *join)
 {
     return !join->problem && !g_str_equal(join->method, "map") && !g_str_equal(join->method, "bucket");
@@ -180,13 +205,22 @@ const char *describe_state(const UnskewJoinReport *join)
     if (join->is_skewed)
         return "skewed";
     if (is_shuffled(join))
-        return "even";
+        return "not skewed";
     return g_str_equal(join->method, "map") ? "map join" : "bucket join";
+}
+
+char *describe_key(const UnskewSideReport *side)
+{
+    /* The key itself may be one call with several arguments. */
+    return strstr(side->types, ", ") ? g_strconcat("(", side->key, ")", NULL) : g_strdup(side->key);
 }
 
 char *describe_keys(const UnskewJoinReport *join)
 {
-    return g_strconcat(join->sides[LEFT].key, " = ", join->sides[RIGHT].key, NULL);
+    g_autofree char *left = describe_key(&join->sides[LEFT]);
+    g_autofree char *right = describe_key(&join->sides[RIGHT]);
+
+    return g_strconcat(left, " = ", right, NULL);
 }
 
 char *describe_types(const UnskewJoinReport *join)
@@ -217,16 +251,17 @@ char *describe_cause(const UnskewJoinReport *join)
     const UnskewSideReport *side = shown_side(join);
     gint64 rows = hot >= 0 ? heaviest_rows(join, hot) : 0;
     const UnskewKeyValue *top = hot_value(join);
+    g_autofree char *key = describe_key(side);
 
     if (rows == 0)
-        return g_strdup_printf("the values of %s fall on few of the reducers", side->key);
+        return g_strdup_printf("the values of %s fall on few of the reducers", key);
     if (top)
-        return g_strdup_printf("%s is %s in %s of the %s rows", side->key, top->text,
+        return g_strdup_printf("%s is %s in %s of the %s rows", key, top->text,
                                part_figure(rows, side->rows).text, side_name(hot));
 
     const UnskewNullOrigin *origin = hot_origin(join);
-    return g_strdup_printf("%s is NULL in %s of the %s rows%s%s", side->key,
-                           part_figure(rows, side->rows).text, side_name(hot),
+    return g_strdup_printf("%s is NULL in %s of the %s rows%s%s", key, part_figure(rows, side->rows).text,
+                           side_name(hot),
                            !origin                  ? ""
                            : side->origins->len > 1 ? ", most often "
                                                     : ", ",
@@ -247,8 +282,9 @@ char *describe_cure(const UnskewJoinReport *join)
 {
     if (!*join->cure)
         return NULL;
-    if (!join->needs_profile)
+    if (!join->rule)
         return g_strdup(join->cure);
-    return g_strconcat(join->cure,
-                       " (--save writes the profile that the proxy and unskew rewrite need for this)", NULL);
+    return g_strdup_printf("the %s rule%s: %s", join->rule,
+                           join->needs_profile ? ", given the key profile that --save writes" : "",
+                           join->cure);
 }

@@ -39,17 +39,21 @@ const UnskewSideReport *shown_side(const UnskewJoinReport *join);
 const UnskewKeyValue *hot_value(const UnskewJoinReport *join);
 /* Where most of the NULL keys come from, if those are what skews it; or NULL. */
 const UnskewNullOrigin *hot_origin(const UnskewJoinReport *join);
+/* The side's most frequent value, and others that would burden a reducer. The array does not own them. */
+GPtrArray *notable_values(const UnskewJoinReport *join, int side);
 gboolean is_shuffled(const UnskewJoinReport *join);
 
 /* "3 joins, 1 skewed" */
 char *describe_counts(const UnskewReport *report);
 /* "LEFT JOIN db" */
 char *describe_join(const UnskewJoinReport *join);
-/* "skewed", "even", "map join", "bucket join" or "not measured" */
+/* "skewed", "not skewed", "map join", "bucket join" or "not measured" */
 const char *describe_state(const UnskewJoinReport *join);
 
 /* These are of a join that was measured. */
 
+/* "db.id" or "(db.id, db.zone)" */
+char *describe_key(const UnskewSideReport *side);
 /* "crcd.db_id = db.id" */
 char *describe_keys(const UnskewJoinReport *join);
 char *describe_types(const UnskewJoinReport *join);

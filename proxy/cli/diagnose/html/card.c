@@ -17,13 +17,13 @@ static void add_count(GString *page, const char *label, gint64 count, const char
                 label, count_figure(count).text, share);
 }
 
-static void add_values(GString *page, const UnskewSideReport *side)
+static void add_values(GString *page, const UnskewSideReport *side, const GPtrArray *values)
 {
     markup_line(
         page, "<table class=\"values\"><tr><th>most frequent keys</th><th class=\"number\">rows</th><th></th>"
               "<th class=\"number\">partners</th></tr>");
-    for (guint i = 0; i < side->values->len; i++) {
-        const UnskewKeyValue *value = g_ptr_array_index(side->values, i);
+    for (guint i = 0; i < values->len; i++) {
+        const UnskewKeyValue *value = g_ptr_array_index(values, i);
         markup_line(
             page,
             "<tr><td><code>%s</code></td><td class=\"number\">%s</td><td class=\"number quiet\">%s</td>"
@@ -37,6 +37,7 @@ static void add_values(GString *page, const UnskewSideReport *side)
 static void add_side(GString *page, const UnskewJoinReport *join, int which)
 {
     const UnskewSideReport *side = &join->sides[which];
+    g_autoptr(GPtrArray) values = notable_values(join, which);
 
     markup_line(page,
                 "<div class=\"side\"><h4 class=\"%s\">%s side: <code>%s</code> <span "
@@ -53,8 +54,8 @@ static void add_side(GString *page, const UnskewJoinReport *join, int which)
     add_count(page, "distinct keys", side->distinct_keys, "");
     add_count(page, "most partners of one row", side->most_partners, "");
     markup_line(page, "</table>");
-    if (side->values->len > 0)
-        add_values(page, side);
+    if (values->len > 0)
+        add_values(page, side, values);
     markup_line(page, "</div>");
 }
 

@@ -40,6 +40,7 @@
 
 typedef struct {
     GString *svg;
+    GString *blocks; /* drawn last, over the outlines of hot edges */
     const UnskewReport *report;
     const char *anchor;
     gboolean is_drawn[UNSKEW_MAX_DIAGNOSED_JOINS];
@@ -149,7 +150,7 @@ static void add_flow(const Graph *graph, const Flow *flow, const UnskewJoinRepor
 
 static void add_block(const Graph *graph, double x, double y, double width, double height)
 {
-    markup_line(graph->svg,
+    markup_line(graph->blocks,
                 "<rect class=\"node\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" rx=\"2\"/>", x, y,
                 width, height);
 }
@@ -269,8 +270,7 @@ static void add_bars(const Graph *graph, const UnskewJoinReport *join)
         add_bar(graph, "cured", y + LINE_HEIGHT, join->busiest_after, join->rule);
 }
 
-/* A common table expression may feed several joins. It is drawn for the first, and is a table to the others.
- */
+/* A common table expression that feeds several joins is drawn for the first, and is a table to the rest. */
 static gboolean is_to_draw(const Graph *graph, gint index)
 {
     return index >= 0 && !graph->is_drawn[index];
@@ -354,7 +354,8 @@ static void survey(Graph *graph, gboolean *feeds)
 void diagnose_graph_add(GString *page, const UnskewReport *report, const char *anchor)
 {
     g_autoptr(GString) svg = g_string_new(NULL);
-    Graph graph = {.svg = svg, .report = report, .anchor = anchor};
+    g_autoptr(GString) blocks = g_string_new(NULL);
+    Graph graph = {.svg = svg, .blocks = blocks, .report = report, .anchor = anchor};
     gboolean feeds[UNSKEW_MAX_DIAGNOSED_JOINS] = {0};
 
     g_return_if_fail(report->joins->len <= UNSKEW_MAX_DIAGNOSED_JOINS);
@@ -369,6 +370,6 @@ void diagnose_graph_add(GString *page, const UnskewReport *report, const char *a
                 "<svg class=\"graph%s\" aria-label=\"The joins and their rows\" width=\"%.0f\" viewBox=\"0 0 "
                 "%.0f %.0f\">",
                 width > MAX_SHRUNK_WIDTH ? " wide" : "", width, width, graph.y);
-    g_string_append(page, svg->str);
+    g_string_append(g_string_append(page, svg->str), blocks->str);
     markup_line(page, "</svg>");
 }

@@ -6,8 +6,6 @@
 #define TEXT_COLUMN 20
 #define SHARE_COLUMNS 8
 #define SIDE_GAP 4
-/* An even key's most frequent values say little. */
-#define VALUES_IF_EVEN 3
 
 /* An empty label goes on with the last one. */
 static void add_label(Terminal *terminal, const char *label)
@@ -88,7 +86,7 @@ static void print_part(Terminal *terminal, const UnskewJoinReport *join, int sid
 static void print_keys(Terminal *terminal, const UnskewJoinReport *join, int side)
 {
     const GPtrArray *origins = join->sides[side].origins;
-    const GPtrArray *values = join->sides[side].values;
+    g_autoptr(GPtrArray) values = notable_values(join, side);
     g_autofree char *origins_label = g_strconcat(side_name(side), " NULLs", NULL);
     g_autofree char *values_label = g_strconcat(side_name(side), " values", NULL);
 
@@ -96,7 +94,7 @@ static void print_keys(Terminal *terminal, const UnskewJoinReport *join, int sid
         const UnskewNullOrigin *origin = g_ptr_array_index(origins, i);
         print_part(terminal, join, side, i == 0 ? origins_label : "", origin->rows, origin->text);
     }
-    for (guint i = 0; i < values->len && (i < VALUES_IF_EVEN || side == hot_side(join)); i++) {
+    for (guint i = 0; i < values->len; i++) {
         const UnskewKeyValue *value = g_ptr_array_index(values, i);
         g_autofree char *text = g_strdup_printf(
             "%s, with %s partner%s", value->text,

@@ -42,8 +42,10 @@ void progress_step(Progress *progress, const char *doing, guint done, guint tota
     progress->total = total;
     if (progress->terminal.is_live)
         draw(progress, 0);
-    else if (is_new)
+    else if (is_new && total > 0)
         cli_report("%s: %s (%u of %u done)", progress->place, doing, done, total);
+    else if (is_new)
+        cli_report("%s: %s", progress->place, doing);
 }
 
 void progress_tell(guint seconds, gpointer data)

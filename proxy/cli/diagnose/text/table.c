@@ -123,6 +123,8 @@ void diagnose_table_print_causes(Terminal *terminal, const GPtrArray *joins)
         g_autofree char *name = describe_join(join);
         g_autofree char *cause = describe_cause(join);
         g_autofree char *text = g_strdup_printf("%s on line %u is skewed: %s.", name, join->line, cause);
+        if (i == 0)
+            terminal_end_line(terminal);
         terminal_add(terminal, STYLE_BAD, rank);
         terminal_wrap(terminal, STYLE_PLAIN, text);
     }
