@@ -8,7 +8,6 @@
 #define MATCH_COLUMNS 7
 #define MIN_NAME_COLUMNS 16
 #define MIN_BAR_COLUMNS 9
-#define GOOD_BAR_COLUMNS 16
 #define MAX_BAR_COLUMNS 32
 
 /* The column at which each field ends. */
@@ -41,7 +40,7 @@ static Layout lay_out(const GPtrArray *joins, guint width)
     ends.line = ends.rank + GAP + line_columns;
 
     int room = (int)width - (int)(ends.line + GAP + figures);
-    name_columns = MIN(name_columns, (guint)MAX(room - GOOD_BAR_COLUMNS, MIN_NAME_COLUMNS));
+    name_columns = MIN(name_columns, (guint)MAX(room - MIN_BAR_COLUMNS, MIN_NAME_COLUMNS));
     ends.name = ends.line + GAP + name_columns;
     ends.rows = ends.name + GAP + ROWS_COLUMNS;
     ends.nulls = ends.rows + GAP + SHARE_COLUMNS;
