@@ -35,6 +35,8 @@ libproxy = static_library(
   'session/command.c',
   'session/compile_check.c',
   'session/description.c',
+  'session/diagnosis.c',
+  'session/diagnosis_table.c',
   'session/dispatch.c',
   'session/execute.c',
   'session/inquiry.c',

@@ -107,6 +107,16 @@ static void parse_reset(Command *command, Text rest)
             g_string_prepend(g_steal_pointer(&others), command->to_defaults ? "RESET -d" : "RESET");
 }
 
+static void parse_wrapper(Command *command, CommandKind kind, Text rest)
+{
+    if (!text_take_keyword(&rest, "unskew"))
+        return;
+    while (rest.length > 0 && g_ascii_isspace(*rest.bytes))
+        text_skip(&rest, 1);
+    command->kind = kind;
+    command->statement = rest;
+}
+
 /* Hive drops these when it looks for SET or RESET. */
 static void skip_hash_comments(Text *text)
 {
@@ -125,11 +135,10 @@ Command command_parse(Text sql)
         parse_set(&command, sql);
     } else if (text_take_keyword(&sql, "reset")) {
         parse_reset(&command, sql);
-    } else if (text_take_keyword(&sql, "explain") && text_take_keyword(&sql, "unskew")) {
-        command.kind = COMMAND_EXPLAIN;
-        while (sql.length > 0 && g_ascii_isspace(*sql.bytes))
-            text_skip(&sql, 1);
-        command.statement = sql;
+    } else if (text_take_keyword(&sql, "explain")) {
+        parse_wrapper(&command, COMMAND_EXPLAIN, sql);
+    } else if (text_take_keyword(&sql, "diagnose")) {
+        parse_wrapper(&command, COMMAND_DIAGNOSE, sql);
     }
     return command;
 }

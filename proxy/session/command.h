@@ -5,10 +5,11 @@
 
 typedef enum {
     COMMAND_NONE,
-    COMMAND_SHOW,    /* SET unskew.name */
-    COMMAND_SET,     /* SET unskew.name=value */
-    COMMAND_RESET,   /* RESET, alone or with at least one of our names */
-    COMMAND_EXPLAIN, /* EXPLAIN UNSKEW statement */
+    COMMAND_SHOW,     /* SET unskew.name */
+    COMMAND_SET,      /* SET unskew.name=value */
+    COMMAND_RESET,    /* RESET, alone or with at least one of our names */
+    COMMAND_EXPLAIN,  /* EXPLAIN UNSKEW statement */
+    COMMAND_DIAGNOSE, /* DIAGNOSE UNSKEW statement */
 } CommandKind;
 
 typedef struct {

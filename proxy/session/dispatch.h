@@ -16,3 +16,4 @@ void dispatch_refuse(Link *link, const char *sql_state, const char *text);
 #define SQL_STATE_BAD_STATEMENT "42000"
 #define SQL_STATE_CONNECTION_LOST "08S01"
 #define SQL_STATE_GENERAL "HY000"
+#define SQL_STATE_TIMED_OUT "HYT00"

@@ -1,6 +1,7 @@
 #include "session/execute.h"
 
 #include "session/command.h"
+#include "session/diagnosis.h"
 #include "session/dispatch.h"
 #include "session/statement.h"
 
@@ -89,12 +90,19 @@ static void reset_settings(Link *link, Session *session, Command *command)
     }
 }
 
-static void explain(Link *link, Session *session, const Settings *settings, Text sql)
+static void examine(Link *link, Session *session, const Settings *settings, const Command *command)
 {
+    Text sql = command->statement;
+    gboolean explains = command->kind == COMMAND_EXPLAIN;
+
     if (unskew_blank_length(sql.bytes, sql.length) == sql.length)
-        dispatch_refuse(link, SQL_STATE_BAD_STATEMENT, "EXPLAIN UNSKEW needs a statement after it");
-    else
+        dispatch_refuse(link, SQL_STATE_BAD_STATEMENT,
+                        explains ? "EXPLAIN UNSKEW needs a statement after it"
+                                 : "DIAGNOSE UNSKEW needs a statement after it");
+    else if (explains)
         statement_explain(link, session, settings, sql);
+    else
+        diagnosis_start(link, session, settings, sql);
 }
 
 static void run_statement(Link *link, Session *session, const Settings *settings, Text sql)
@@ -114,7 +122,7 @@ static void run_command(Link *link, Session *session, const Settings *settings, 
     else if (command->kind == COMMAND_RESET)
         reset_settings(link, session, command);
     else
-        explain(link, session, settings, command->statement);
+        examine(link, session, settings, command);
 }
 
 void execute_request(Registry *registry, Link *link)

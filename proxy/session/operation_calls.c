@@ -23,9 +23,9 @@ static gboolean fetches_from_start(const Message *request)
     return request_integer(request, FIELD_FETCH_ORIENTATION, WIRE_I32) == FETCH_FIRST;
 }
 
-static gboolean owes_log_lines(const Operation *operation, const Message *request)
+static guint first_log_line(const Operation *operation, const Message *request)
 {
-    return operation->log_lines->len > 0 && (!operation->log_lines_fetched || fetches_from_start(request));
+    return fetches_from_start(request) ? 0 : operation->log_lines_fetched;
 }
 
 /* Our lines, then those in the server's reply, if there is one. */
@@ -35,11 +35,9 @@ static void answer_log(Link *link, Operation *operation, const Message *server_r
     g_autoptr(Table) log = table_new(log_headings);
     g_autoptr(GPtrArray) theirs = hs2_rows_new();
 
-    if (owes_log_lines(operation, request)) {
-        operation->log_lines_fetched = TRUE;
-        for (guint i = 0; i < operation->log_lines->len; i++)
-            g_ptr_array_add(log->cells, g_strdup(g_ptr_array_index(operation->log_lines, i)));
-    }
+    for (guint i = first_log_line(operation, request); i < operation->log_lines->len; i++)
+        g_ptr_array_add(log->cells, g_strdup(g_ptr_array_index(operation->log_lines, i)));
+    operation->log_lines_fetched = operation->log_lines->len;
     if (server_reply)
         hs2_read_rows(server_reply, theirs);
     for (guint i = 0; i < theirs->len; i++)
@@ -63,7 +61,7 @@ static void forward(Link *link, Operation *operation, Value holder)
     Message *request = link_request(link);
 
     handle_overwrite(request, holder, &operation->server_handle);
-    if (is_log_fetch(request) && owes_log_lines(operation, request)) {
+    if (is_log_fetch(request) && first_log_line(operation, request) < operation->log_lines->len) {
         link_call(link, request, on_server_log, operation_ref(operation));
         return;
     }
@@ -75,9 +73,10 @@ static void forward(Link *link, Operation *operation, Value holder)
 static void answer_state(Registry *registry, Link *link, Operation *operation)
 {
     static const Hs2State states[] = {
-        [OPERATION_LOCAL] = STATE_FINISHED,  [OPERATION_CHECKING] = STATE_RUNNING,
-        [OPERATION_SENDING] = STATE_RUNNING, [OPERATION_CANCELED] = STATE_CANCELED,
-        [OPERATION_FAILED] = STATE_ERROR,
+        [OPERATION_LOCAL] = STATE_FINISHED,      [OPERATION_CHECKING] = STATE_RUNNING,
+        [OPERATION_SENDING] = STATE_RUNNING,     [OPERATION_CANCELED] = STATE_CANCELED,
+        [OPERATION_FAILED] = STATE_ERROR,        [OPERATION_MEASURING] = STATE_RUNNING,
+        [OPERATION_TIMED_OUT] = STATE_TIMED_OUT,
     };
     Hs2State state = states[operation->phase];
     gint64 now = g_get_monotonic_time();
@@ -89,8 +88,9 @@ static void answer_state(Registry *registry, Link *link, Operation *operation)
         return;
     }
     operation->status_held_since = 0;
-    dispatch_answer(link, hs2_state_reply(link_request(link), state, operation->result != NULL,
-                                          state == STATE_ERROR ? operation->error : NULL));
+    dispatch_answer(
+        link, hs2_state_reply(link_request(link), state, operation->result != NULL,
+                              state == STATE_ERROR || state == STATE_TIMED_OUT ? operation->error : NULL));
 }
 
 static void answer_result(Link *link, Operation *operation)
@@ -100,7 +100,7 @@ static void answer_result(Link *link, Operation *operation)
     g_autoptr(Table) empty = table_new(no_headings);
     const Table *result = operation->result ? operation->result : empty;
 
-    if (operation->phase == OPERATION_FAILED) {
+    if (operation->phase == OPERATION_FAILED || operation->phase == OPERATION_TIMED_OUT) {
         dispatch_answer(link, hs2_error_reply(request, operation->error));
     } else if (operation->phase == OPERATION_CANCELED) {
         dispatch_refuse(link, SQL_STATE_GENERAL, "the statement was cancelled");
@@ -120,11 +120,18 @@ static void answer_result(Link *link, Operation *operation)
 
 static void answer_end(Link *link, Operation *operation)
 {
-    if (operation->phase == OPERATION_CHECKING)
-        operation->phase = OPERATION_CANCELED;
+    operation_cancel(operation);
     if (message_is(link_request(link), "CloseOperation"))
         operation_close(operation);
     dispatch_answer(link, hs2_success_reply(link_request(link)));
+}
+
+/* PyHive probes with GetLog as it polls. */
+static gboolean must_wait(const Operation *operation, const Message *request)
+{
+    if (operation->phase == OPERATION_MEASURING)
+        return message_is(request, "FetchResults");
+    return operation_is_starting(operation) && !message_is(request, "GetLog");
 }
 
 /* The server has no handle for the operation, or none yet. */
@@ -132,7 +139,7 @@ static void answer(Registry *registry, Link *link, Operation *operation)
 {
     const Message *request = link_request(link);
     gboolean ends = message_is(request, "CancelOperation") || message_is(request, "CloseOperation");
-    gboolean is_starting = operation_is_starting(operation);
+    gboolean is_measuring = operation->phase == OPERATION_MEASURING;
 
     if (message_is(request, "GetOperationStatus"))
         answer_state(registry, link, operation);
@@ -140,7 +147,9 @@ static void answer(Registry *registry, Link *link, Operation *operation)
         answer_log(link, operation, NULL);
     else if (ends && operation->phase != OPERATION_SENDING)
         answer_end(link, operation);
-    else if (is_starting && !message_is(request, "GetLog")) /* PyHive probes with it as it polls */
+    else if (is_measuring && message_is(request, "GetLog")) /* at the server it would wait behind our poll */
+        dispatch_answer(link, codec_unknown_method(request));
+    else if (must_wait(operation, request))
         dispatch_again_soon(registry, link);
     else if (message_is(request, "FetchResults") || message_is(request, "GetResultSetMetadata"))
         answer_result(link, operation);

@@ -180,14 +180,20 @@ static gboolean is_full(const Session *session)
            session->result_bytes >= MAX_RESULT_BYTES_PER_SESSION;
 }
 
-/* One whose handle we translate stays: the server could not find it without us. */
+/* The server could not find one whose handle we translate without us. */
+static gboolean must_stay(const Operation *operation)
+{
+    return operation->phase == OPERATION_MEASURING ||
+           (operation->phase == OPERATION_AT_SERVER &&
+            !handle_equal(&operation->handle, &operation->server_handle));
+}
+
 static void make_room(Session *session)
 {
     for (const GList *each = session->operations.head; each && is_full(session);) {
         Operation *operation = each->data;
         each = each->next;
-        if (operation->phase != OPERATION_AT_SERVER ||
-            handle_equal(&operation->handle, &operation->server_handle))
+        if (!must_stay(operation))
             operation_close(operation);
     }
 }
@@ -195,6 +201,7 @@ static void make_room(Session *session)
 void operation_set_result(Operation *operation, Table *result)
 {
     operation->phase = OPERATION_LOCAL;
+    g_clear_pointer(&operation->result, table_free);
     operation->result = result;
     for (guint i = 0; result && i < result->cells->len; i++)
         operation->result_bytes += sizeof(char *) + strlen(g_ptr_array_index(result->cells, i));
@@ -236,12 +243,17 @@ Operation *operation_find(Registry *registry, const Message *request, gconstpoin
     return NULL;
 }
 
+void operation_cancel(Operation *operation)
+{
+    if (operation->phase == OPERATION_CHECKING || operation->phase == OPERATION_MEASURING)
+        operation->phase = OPERATION_CANCELED;
+}
+
 void operation_close(Operation *operation)
 {
     Session *session = g_steal_pointer(&operation->session);
 
-    if (operation->phase == OPERATION_CHECKING)
-        operation->phase = OPERATION_CANCELED;
+    operation_cancel(operation);
     session->result_bytes -= operation->result_bytes;
     g_queue_remove(&session->operations, operation);
     g_hash_table_remove(session->registry->operations, &operation->handle);

@@ -46,8 +46,10 @@ typedef enum {
     OPERATION_CHECKING, /* the statement has not been sent, so it can still be dropped */
     OPERATION_SENDING,  /* the server has it, but has not given its handle */
     OPERATION_AT_SERVER,
-    OPERATION_CANCELED, /* before it was sent */
-    OPERATION_FAILED,   /* the server never gave a handle */
+    OPERATION_MEASURING, /* a diagnosis, which is never sent */
+    OPERATION_CANCELED,  /* before it was sent */
+    OPERATION_TIMED_OUT, /* likewise */
+    OPERATION_FAILED,    /* the server never gave a handle */
 } OperationPhase;
 
 /* Reference-counted: a statement on its way may outlive its session. */
@@ -60,7 +62,7 @@ typedef struct {
     gsize result_bytes;
     guint rows_fetched;
     GPtrArray *log_lines;
-    gboolean log_lines_fetched;
+    guint log_lines_fetched;
     Hs2Status *error;
     gint64 status_held_since;
 } Operation;
@@ -91,6 +93,8 @@ void operation_register(Operation *operation, Session *session, const Handle *ha
 Operation *operation_find(Registry *registry, const Message *request, gconstpointer connection,
                           Value *holder);
 gboolean operation_is_starting(const Operation *operation);
+/* Does nothing to one that the server has, or that has ended. */
+void operation_cancel(Operation *operation);
 void operation_close(Operation *operation);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Operation, operation_unref)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define POLL_MILLISECONDS 25
+#define MAX_MESSAGE_BYTES 1000
 #define BATCH_ROWS 1000
 #define MAX_RESULT_BYTES ((gsize)4 * 1024 * 1024)
 
@@ -19,12 +20,29 @@ typedef struct {
 static void poll_state(SideQuery *query);
 static void fetch(SideQuery *query);
 
+/* The first reason counts. A stack trace may follow its first line. */
+static void note_failure(SideQuery *query, const char *message)
+{
+    GString *failure = query->setup.failure;
+
+    message = message ? message + strspn(message, " \r\n") : "";
+    if (!failure || failure->len > 0)
+        return;
+
+    g_autofree char *line =
+        g_utf8_make_valid(message, (gssize)MIN(strcspn(message, "\r\n"), MAX_MESSAGE_BYTES));
+    g_string_assign(failure, line);
+}
+
 static void finish(SideQuery *query, SideOutcome outcome)
 {
     g_clear_pointer(&query->slow_timer, event_free);
     query->result.outcome = outcome;
-    if (outcome != SIDE_SUCCEEDED)
+    if (outcome != SIDE_SUCCEEDED) {
         g_ptr_array_set_size(query->result.rows, 0);
+        note_failure(query, outcome == SIDE_TIMED_OUT ? "the server ended it for taking too long"
+                                                      : "the server gave no reason");
+    }
     query->setup.on_done(query->link, &query->result, query->setup.data);
     g_ptr_array_unref(query->result.rows);
     g_clear_object(&query->handle);
@@ -51,9 +69,15 @@ static void conclude(SideQuery *query, SideOutcome outcome)
     call(query, hs2_operation_call("CloseOperation", query->sequence_id, query->handle), on_closed);
 }
 
+static void fail(SideQuery *query, const char *message)
+{
+    note_failure(query, message);
+    conclude(query, SIDE_FAILED);
+}
+
 static gboolean must_stop(const SideQuery *query)
 {
-    return query->setup.operation->phase == OPERATION_CANCELED ||
+    return query->setup.operation->phase == OPERATION_CANCELED || link_client_has_left(query->link) ||
            g_get_monotonic_time() > query->setup.deadline;
 }
 
@@ -69,9 +93,10 @@ static void on_rows(G_GNUC_UNUSED Link *link, const Message *reply, gpointer dat
 
     g_autoptr(Hs2Response) response = codec_decode(reply, HS2_TYPE_RESPONSE);
     query->bytes_fetched += reply->body->len;
-    if (!response || !hs2_succeeded(response->status) ||
-        (query->setup.first_rows == 0 && query->bytes_fetched > MAX_RESULT_BYTES))
-        conclude(query, SIDE_FAILED);
+    if (!response || !hs2_succeeded(response->status))
+        fail(query, response ? response->status->message : NULL);
+    else if (query->setup.first_rows == 0 && query->bytes_fetched > MAX_RESULT_BYTES)
+        fail(query, "its result is larger than unskew reads");
     else if (hs2_read_rows(reply, query->result.rows) == 0 || query->setup.first_rows > 0)
         conclude(query, SIDE_SUCCEEDED);
     else if (must_stop(query))
@@ -87,6 +112,24 @@ static void fetch(SideQuery *query)
     call(query, hs2_fetch_call(query->sequence_id, query->handle, rows), on_rows);
 }
 
+static void on_headings(G_GNUC_UNUSED Link *link, const Message *reply, gpointer data)
+{
+    SideQuery *query = data;
+    g_autoptr(Hs2Response) response = codec_decode(reply, HS2_TYPE_RESPONSE);
+    g_auto(GStrv) labels = NULL;
+    GStrv types = NULL;
+
+    if (!reply) {
+        finish(query, SIDE_LINK_CLOSING);
+    } else if (!response || !hs2_succeeded(response->status)) {
+        fail(query, response ? response->status->message : NULL);
+    } else {
+        hs2_read_headings(reply, &labels, &types);
+        g_ptr_array_add(query->result.rows, types);
+        conclude(query, SIDE_SUCCEEDED);
+    }
+}
+
 static void on_paused(G_GNUC_UNUSED Link *link, gboolean closing, gpointer query)
 {
     if (closing)
@@ -97,20 +140,28 @@ static void on_paused(G_GNUC_UNUSED Link *link, gboolean closing, gpointer query
         poll_state(query);
 }
 
-static void on_state(Link *link, const Message *reply, gpointer query)
+static void on_state(Link *link, const Message *reply, gpointer data)
 {
+    SideQuery *query = data;
     g_autoptr(Hs2StateResponse) response = codec_decode(reply, HS2_TYPE_STATE_RESPONSE);
     int state = response && hs2_succeeded(response->status) && response->__isset_state ? response->state
                                                                                        : STATE_ERROR;
 
     if (!reply)
         finish(query, SIDE_LINK_CLOSING);
+    else if (state == STATE_FINISHED && query->setup.wants_types)
+        call(query, hs2_operation_call("GetResultSetMetadata", query->sequence_id, query->handle),
+             on_headings);
     else if (state == STATE_FINISHED)
         fetch(query);
     else if (state == STATE_INITIALIZED || state == STATE_PENDING || state == STATE_RUNNING)
         link_wait(link, POLL_MILLISECONDS, on_paused, query);
+    else if (state == STATE_TIMED_OUT)
+        conclude(query, SIDE_TIMED_OUT);
+    else if (state == STATE_CANCELED)
+        fail(query, "it was cancelled on the server");
     else
-        conclude(query, state == STATE_TIMED_OUT ? SIDE_TIMED_OUT : SIDE_FAILED);
+        fail(query, !response ? NULL : response->message ? response->message : response->status->message);
 }
 
 static void poll_state(SideQuery *query)
@@ -132,6 +183,7 @@ static void on_accepted(Link *link, const Message *reply, gpointer data)
 
     if (!response || !hs2_succeeded(response->status) || !response->__isset_operation) {
         query->result.error_code = response ? response->status->error_code : 0;
+        note_failure(query, response ? response->status->message : NULL);
         finish(query, reply ? SIDE_FAILED : SIDE_LINK_CLOSING);
         return;
     }
@@ -149,6 +201,8 @@ void side_query_start(Link *link, const Message *execute, const char *sql, const
     Message *request = message_copy(execute);
 
     *query = (SideQuery){*setup, link, message_sequence_id(execute), .result.rows = hs2_rows_new()};
+    if (setup->failure)
+        g_string_truncate(setup->failure, 0);
     hs2_set_sql(request, (Text){sql, strlen(sql)});
     message_set_bool(request, message_payload(request), FIELD_EXECUTE_ASYNC, TRUE);
     call(query, request, on_accepted);

@@ -21,7 +21,7 @@ typedef struct {
 } SideResult;
 
 typedef struct {
-    const Operation *operation; /* the user's: the query stops early if this is cancelled */
+    const Operation *operation; /* the user's: the query stops if this is cancelled */
     gint64 deadline;
     guint first_rows; /* 0 for all of them */
     /* Optional. The server is taking its time; `promises_rows` is what its handle said. */
@@ -29,6 +29,8 @@ typedef struct {
     /* The server's operation is closed by now, unless the link is closing. */
     void (*on_done)(Link *link, const SideResult *result, gpointer data);
     gpointer data;
+    gboolean wants_types; /* of its columns, as the one row of the result */
+    GString *failure;     /* optional; if it does not succeed, this gets the reason, on one line */
 } SideSetup;
 
 /* `execute` is the client's request, whose session, settings and vendor fields the query shares. */

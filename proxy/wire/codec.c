@@ -3,6 +3,7 @@
 #include <string.h>
 #include <thrift/c_glib/protocol/thrift_binary_protocol.h>
 
+#define UNKNOWN_METHOD 1
 #define INTERNAL_ERROR 6
 
 /* c_glib's own memory buffer hangs on a read past its end, and is quadratic before it. */
@@ -99,6 +100,13 @@ Message *codec_exception(const Message *call, const char *text)
 {
     return encode_answer(call, MESSAGE_EXCEPTION,
                          g_object_new(HS2_TYPE_FAILURE, "message", text, "kind", INTERNAL_ERROR, NULL));
+}
+
+Message *codec_unknown_method(const Message *call)
+{
+    return encode_answer(
+        call, MESSAGE_EXCEPTION,
+        g_object_new(HS2_TYPE_FAILURE, "message", "Invalid method name", "kind", UNKNOWN_METHOD, NULL));
 }
 
 gpointer codec_decode(const Message *reply, GType type)

@@ -77,7 +77,7 @@ Hs2Status *hs2_error_new(const char *sql_state, const char *text);
 Message *hs2_success_reply(const Message *call);
 Message *hs2_error_reply(const Message *call, const Hs2Status *error);
 Message *hs2_execute_reply(const Message *call, const Handle *operation, gboolean has_rows);
-/* `error` is NULL unless the state is STATE_ERROR. */
+/* `error` is NULL unless the state is one of failure. */
 Message *hs2_state_reply(const Message *call, Hs2State state, gboolean has_rows, const Hs2Status *error);
 Message *hs2_query_id_reply(const Message *call, const char *query_id);
 Message *hs2_headings_reply(const Message *call, const Table *table);

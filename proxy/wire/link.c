@@ -210,7 +210,8 @@ static void advance_closing(Link *link)
 
 static void step(Link *link)
 {
-    if (link->client.error && link->state != LINK_GREETING && link->state < LINK_FLUSHING) {
+    if (link->client.error && link->state != LINK_GREETING && link->state < LINK_FLUSHING &&
+        !link_is_held(link)) {
         g_autofree char *reason =
             g_strconcat("the client's connection broke: ", g_strerror(link->client.error), NULL);
         link_close(link, "client-vanished", reason);

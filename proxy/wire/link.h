@@ -46,6 +46,15 @@ void link_answer(Link *link, const Message *reply);
 void link_call(Link *link, const Message *call, LinkReplyFunc done, gpointer data);
 void link_wait(Link *link, guint milliseconds, LinkWaitFunc done, gpointer data);
 
+/*
+ * While a link is held, the client's leaving does not close it, so that the owner can still end what it has
+ * begun on the server. The owner must watch for that, and release the link.
+ */
+void link_hold(Link *link);
+void link_release(Link *link);
+/* Whether the link is held for a client that will send no more. */
+gboolean link_client_has_left(const Link *link);
+
 struct event_base *link_event_base(const Link *link);
 /* `code` is a stable name for what happened. */
 void link_log(const Link *link, GLogLevelFlags level, const char *code, const char *format, ...)

@@ -68,6 +68,29 @@ void link_wait(Link *link, guint milliseconds, LinkWaitFunc done, gpointer data)
     event_add(wait->timer, &(struct timeval){milliseconds / 1000, milliseconds % 1000 * 1000L});
 }
 
+void link_hold(Link *link)
+{
+    link->holds++;
+}
+
+void link_release(Link *link)
+{
+    link->holds--;
+    link_wake(link);
+}
+
+/* A reply that waits for a client who is gone would block the owner's for ever. */
+gboolean link_is_held(const Link *link)
+{
+    return link->holds > 0 && link->state == LINK_CALLS &&
+           (!link->client.error || evbuffer_get_length(link->client.out) < LINK_BUFFER_BYTES);
+}
+
+gboolean link_client_has_left(const Link *link)
+{
+    return link->holds > 0 && link->client.ended;
+}
+
 void link_drop_callbacks(Link *link)
 {
     for (Call *call; (call = g_queue_pop_head(&link->calls)); g_free(call))
@@ -235,7 +258,7 @@ void link_advance_calls(Link *link)
 
     if (link->server.ended)
         end_with_server(link);
-    else if (link->client.ended && !client_is_mid_message(link))
+    else if (link->client.ended && !client_is_mid_message(link) && !link_is_held(link))
         end_with_client(link);
 }
 

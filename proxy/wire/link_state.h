@@ -47,6 +47,7 @@ struct Link {
     Message *request;
     GQueue calls; /* sent and not yet answered, oldest first */
     GQueue waits;
+    guint holds;
 };
 
 /* link.c */
@@ -58,6 +59,7 @@ void link_stop_reading_messages(Link *link, const char *reason);
 void link_pass_on_end(Link *link);
 
 /* link_calls.c */
+gboolean link_is_held(const Link *link);
 void link_advance_calls(Link *link);
 void link_advance_refusal(Link *link);
 void link_drop_callbacks(Link *link);
