@@ -3,11 +3,13 @@
 /* A cell has to fit a terminal. `unskew diagnose` shows more. */
 #define SHOWN_VALUES 3
 
-static const char *const headings[] = {"rank",          "line",       "join",        "method",
-                                       "left_rows",     "right_rows", "rows_out",    "left_matched",
-                                       "right_matched", "null_keys",  "null_origin", "frequent_values",
-                                       "duplicates",    "key_types",  "reducers",    "busiest_before",
-                                       "busiest_after", "cure",       "notes",       NULL};
+static const char *const headings[] = {"rank",           "line",          "join",
+                                       "method",         "left_rows",     "right_rows",
+                                       "rows_out",       "left_matched",  "right_matched",
+                                       "null_keys",      "null_origin",   "frequent_values",
+                                       "duplicates",     "key_types",     "reducers",
+                                       "busiest_before", "busiest_after", "rule",
+                                       "cure",           "notes",         NULL};
 
 enum {
     RANK,
@@ -27,6 +29,7 @@ enum {
     REDUCERS,
     BUSIEST_BEFORE,
     BUSIEST_AFTER,
+    RULE,
     CURE,
     NOTES,
     WIDTH,
@@ -109,9 +112,14 @@ static void add_measurements(GString **row, const UnskewJoinReport *join)
     append_share(row[BUSIEST_BEFORE], join->busiest_before);
     g_string_printf(row[REDUCERS], "%u", join->reducers);
     append_share(row[BUSIEST_AFTER], join->busiest_after);
+    g_string_append(row[RULE], join->rule ? join->rule : "");
     g_string_append(row[CURE], join->cure);
+    if (join->needs_profile)
+        g_string_append(item(row[NOTES]), "the rule needs a profile, which unskew diagnose --save writes");
     if (join->is_sampled)
-        g_string_append(item(row[NOTES]), "the left side's counts are estimates from a sample");
+        g_string_append(
+            item(row[NOTES]),
+            "the left side's counts are estimates from a sample, and right_matched is a lower limit");
     if (join->is_by_key_alone)
         g_string_append(item(row[NOTES]), "ON has more conditions than the key, so matches are upper limits");
 }
