@@ -333,7 +333,7 @@ void unskew_diagnosis_fail(UnskewDiagnosis *diagnosis, const char *message)
         diagnosis->is_plain = TRUE;
         return;
     }
-    report->problem = words_made_valid(g_strdup(message));
+    report->problem = words_made_valid(g_strconcat("its probe failed: ", message, NULL));
     report->failed = TRUE;
 }
 

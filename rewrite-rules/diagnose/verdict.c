@@ -3,6 +3,7 @@
 #include "diagnose/findings.h"
 #include "diagnose/load.h"
 #include "diagnose/report.h"
+#include "rules/rule.h"
 
 typedef gboolean CodeTest(const char *code);
 
@@ -37,6 +38,14 @@ static const UnskewNote *note_on(const Subject *subject, const GPtrArray *notes,
     return NULL;
 }
 
+static const char *effect_of(const UnskewNote *change)
+{
+    for (const Rule *const *rule = rule_table; *rule; rule++)
+        if (g_str_equal((*rule)->name, change->code))
+            return (*rule)->effect;
+    return change->reason;
+}
+
 static char *advice_for(const Subject *subject, const Repeat *heaviest, const UnskewResult *profiled)
 {
     const UnskewNote *refusal = profiled->error ? profiled->error : note_on(subject, profiled->skipped, NULL);
@@ -58,7 +67,7 @@ static void find_cure(const Survey *survey, const Subject *subject, Load before,
     const Subject *maker = before.heaviest->has_null ? subject_maker(subject) : NULL;
     const char *rarity = maker ? findings_find(maker, "rarely-matches") : NULL;
     g_autofree char *cure =
-        change ? g_strdup(change->reason) : advice_for(subject, before.heaviest, profiled);
+        change ? g_strdup(effect_of(change)) : advice_for(subject, before.heaviest, profiled);
 
     g_free(report->cure);
     report->cure = words_made_valid(g_strconcat(cure, rarity ? "; " : NULL, rarity, NULL));

@@ -222,4 +222,5 @@ static void run(Pass *pass, const Risk *risks, guint count)
     }
 }
 
-const Rule hot_key_rule = {"hot-key", run};
+const Rule hot_key_rule = {"hot-key",
+                           "share the hot values' rows among the reducers, and copy their partners", run};

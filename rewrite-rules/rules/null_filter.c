@@ -83,4 +83,4 @@ static void run(Pass *pass, const Risk *risks, guint count)
     }
 }
 
-const Rule null_filter_rule = {"null-filter", run};
+const Rule null_filter_rule = {"null-filter", "drop the rows whose key is NULL before the shuffle", run};

@@ -218,4 +218,4 @@ static void run(Pass *pass, const Risk *risks, guint count)
     }
 }
 
-const Rule null_spread_rule = {"null-spread", run};
+const Rule null_spread_rule = {"null-spread", "share the rows whose key is NULL among the reducers", run};

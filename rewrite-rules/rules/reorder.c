@@ -340,4 +340,5 @@ static void run(Pass *pass, const Risk *risks, guint count)
         derived_tables_emit(tables, block, pass);
 }
 
-const Rule reorder_rule = {"reorder", run};
+const Rule reorder_rule = {"reorder", "run this join first, before an earlier one has made its key NULL",
+                           run};

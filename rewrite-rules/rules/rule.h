@@ -28,6 +28,7 @@ typedef struct {
 /* NAME.c defines NAME_rule. Once it has edited, a rule must not find the same risk again. */
 typedef struct {
     const char *name;
+    const char *effect; /* for a diagnosis: what it would do to a join */
     /* Is given the risks of one block. */
     void (*run)(Pass *pass, const Risk *risks, guint count);
 } Rule;

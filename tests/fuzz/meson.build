@@ -1,5 +1,6 @@
 # Only clang can link these. scripts/test builds them in build-fuzz.
 fuzzers = {
+  'diagnosis': unskew_dep,
   'link': proxy_dep,
   'message': proxy_dep,
   'plan': [proxy_dep, unskew_inside_dep],

@@ -53,6 +53,12 @@ def sql_words():
     return [f" {word} " for word in [*sorted(words), *phrases]] + marks
 
 
+def diagnosis():
+    for case in itertools.chain.from_iterable(map(case_files.read, case_files.FILES)):
+        yield case.sql.encode()
+    yield b"VERSION 1; KEY (dw.a.k, lower(a.`b`)) MEETS (b.id, b.v) ROWS 9 NULLS 1 HOT (0, 'a\\''), (-1.5, '');"
+
+
 def asks(name, *args, **fields):
     return "c", wire.call(name, getattr(t, f"T{name}Req")(*args, **fields))
 
@@ -172,5 +178,5 @@ def plan_words():
     return [*sorted(set(re.findall(r'"([\w :>-]{4,})"', sources))), "analyze ", "${a}", "\\\\ud800"]
 
 
-WORDS = {"sql": sql_words, "link": link_words, "message": link_words, "plan": plan_words}
-INPUTS = {"sql": sql, "link": link, "message": message, "plan": plan}
+WORDS = {"sql": sql_words, "link": link_words, "message": link_words, "plan": plan_words, "diagnosis": sql_words}
+INPUTS = {"sql": sql, "link": link, "message": message, "plan": plan, "diagnosis": diagnosis}

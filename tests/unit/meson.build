@@ -1,4 +1,5 @@
 unit_tests = {
+  'diagnosis': unskew_dep,
   'edits': unskew_inside_dep,
   'library': unskew_dep,
   'lookups': [proxy_dep, unskew_inside_dep],
