@@ -8,7 +8,7 @@
 #include "diagnose/load.h"
 #include "sql/literal.h"
 
-#define MAX_HOT_VALUES 200
+#define MAX_SAVED_VALUES 200
 #define FIRST_LONG_NUMBER 1e15
 
 /* A server prints a double as 1.0E7, and only a whole one is sure to be read back as itself. */
@@ -70,7 +70,7 @@ static void fill(ProfileEntry *entry, const Subject *subject, Side side, gboolea
         rows_of_cause(own, "stored") + rows_of_cause(own, "expression") + rows_of_cause(own, "unknown");
     entry->counts[COUNT_NOT_NUMBERS] = rows_of_cause(own, "cast");
     entry->counts[COUNT_MOST] = own->most_rows;
-    for (guint i = 0; is_skewed && i < subject->repeats->len && entry->hot->len < MAX_HOT_VALUES; i++) {
+    for (guint i = 0; is_skewed && i < subject->repeats->len && entry->hot->len < MAX_SAVED_VALUES; i++) {
         const Repeat *repeat = g_ptr_array_index(subject->repeats, i);
         GStrv literals =
             repeat_is_hot(subject, repeat, side) && !repeat->is_altered ? literals_of(subject, repeat) : NULL;
