@@ -211,3 +211,11 @@ def test_only_queries_and_session_settings_are_sent(server):
     assert len(probes(server)) == 2
     assert {sql.split()[0] for sql in server.executed} == {"use", "SET", "SELECT"}
     assert not any("=" in sql for sql in server.statements if sql.startswith("SET"))
+
+
+def test_an_empty_file_can_take_the_profile(server, tmp_path):
+    server.probe = Fate(rows=())
+    (tmp_path / "keys").touch(0o640)
+    assert run(*server.command, "--save", tmp_path / "keys", stdin=JOIN).returncode == 0
+    assert "VERSION 1;" in (tmp_path / "keys").read_text()
+    assert (tmp_path / "keys").stat().st_mode & 0o777 == 0o640

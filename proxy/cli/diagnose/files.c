@@ -52,12 +52,16 @@ static gboolean check_target(const char *flag, const char *path, const ServerFla
     return replace_file_check(path);
 }
 
+/* An empty file, as mktemp leaves, has nothing to lose. */
 static UnskewProfile *read_saved(const char *path)
 {
+    struct stat status;
     g_autoptr(GError) error = NULL;
-    UnskewProfile *profile =
-        g_file_test(path, G_FILE_TEST_EXISTS) ? profile_file_read(path, &error) : unskew_profile_new();
 
+    if (stat(path, &status) != 0 || status.st_size == 0)
+        return unskew_profile_new();
+
+    UnskewProfile *profile = profile_file_read(path, &error);
     if (!profile)
         cli_report("unskew: --save adds to a profile, and leaves any other file as it is: %s",
                    error->message);
