@@ -19,6 +19,7 @@
  *       stay as they are (mobility.c).
  *   (8) No bucket map join can follow on one of the join's columns (bucket_maps.h).
  *   (9) Where LATERAL VIEW turns Hive's optimizer off, the statement meets no bug of that (without_cbo.h).
+ *       Where it stays on, no column is in two of the join's keys with an expression: it can plan forever.
  *
  * Worthwhile only if:
  *   (10) The salt varies among the hot rows.
@@ -115,8 +116,32 @@ static Objection object_to_join(const Risk *risk)
     return (Objection){0};
 }
 
+/* As `f(l.a) = r.k`, beside `l.a = r.k`. */
+static const Node *find_key_that_repeats_a_column(const Source *join)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+    for (guint i = 0; i < join_keys(join)->len; i++) {
+        for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
+            const Key *key = join_key(join, i);
+            Column *column = node_column(key->operands[side]);
+            const Key *earlier = g_hash_table_lookup(seen, column);
+            if (earlier && !(node_column(key->operands[!side]) && node_column(earlier->operands[!side])))
+                return key->term;
+            if (column)
+                g_hash_table_insert(seen, column, (gpointer)key);
+        }
+    }
+    return NULL;
+}
+
 static Objection object_for_hive(const Source *join)
 {
+    const Node *repeat = find_key_that_repeats_a_column(join);
+
+    if (repeat)
+        return (Objection){"hive-bug", repeat,
+                           "repeats a column of another key, and Hive 4 could then plan without end"};
     if (bucket_maps_forbid_key(join))
         return (Objection){"hive-bug", NULL, "another join has one of its keys, and " BUCKET_MAPS_ADVICE};
 
