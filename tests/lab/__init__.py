@@ -3,7 +3,7 @@
 from . import cases, plans, tpcds, wide
 from .engines import SERVERS
 from .errors import LabError
-from .loads import Join, Measurement, Side, bars
+from .loads import Join, Measurement, Side, Task, bars
 from .server import USER, Server
 from .variants import ASYNC_COMPILE, CUSTOM_AUTH, NOSASL, PASSWORD, RESTRICTED
 
@@ -20,6 +20,7 @@ __all__ = [
     "Measurement",
     "Server",
     "Side",
+    "Task",
     "bars",
     "cases",
     "plans",

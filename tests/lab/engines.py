@@ -8,7 +8,7 @@ from pathlib import Path
 from . import cache, fetch
 from .counters import Event, mapreduce, spark, tez
 from .errors import LabError
-from .loads import Join
+from .loads import Measurement
 
 REDUCERS = 8
 
@@ -24,7 +24,7 @@ class Engine:
     name: str
     version: str
     runtime: str  # "tez", "mapreduce" or "spark": names a file in conf/ and a folder in java/
-    read_joins: Callable[[Iterable[Event]], list[Join]]
+    read: Callable[[Iterable[Event]], Measurement]
 
     @property
     def is_spark(self) -> bool:
@@ -43,6 +43,24 @@ class Engine:
                 "spark.sql.adaptive.enabled": "false",
             }
         return {"mapreduce.job.reduces": str(reducers), "hive.auto.convert.join": "false"}
+
+    def skew_join_settings(self, rows: int, size: int) -> dict[str, str]:
+        """The engine's own cure, for a key over `rows` rows or, on Spark, a partition over `size` bytes."""
+        if self.runtime == "mapreduce":
+            return {"hive.optimize.skewjoin": "true", "hive.skewjoin.key": str(rows)}
+        if not self.is_spark:
+            raise LabError("hive.optimize.skewjoin acts on MapReduce alone")
+        adaptive = {
+            "enabled": "true",
+            "skewJoin.skewedPartitionFactor": "2",
+            "skewJoin.skewedPartitionThresholdInBytes": str(size),
+            "advisoryPartitionSizeInBytes": str(size),
+            # Or it would leave a join alone whose cure costs a shuffle.
+            "forceOptimizeSkewedJoin": "true",
+            # Or small data would end up in one partition for each core.
+            "coalescePartitions.enabled": "false",
+        }
+        return {f"spark.sql.adaptive.{name}": value for name, value in adaptive.items()}
 
     def fetch(self) -> None:
         """Download and compile whatever the cache lacks."""
@@ -76,10 +94,10 @@ def _class_path_order(jar: Path) -> tuple[bool, bool, str]:
 _ENGINES = {
     engine.name: engine
     for engine in (
-        Engine("hive4", "Hive 4.0.1 on Tez 0.10.4", "tez", tez.read_joins),
-        Engine("hive3", "Hive 3.1.3 on Tez 0.10.1", "tez", tez.read_joins),
-        Engine("hive2", "Hive 2.3.10 on MapReduce", "mapreduce", mapreduce.read_joins),
-        Engine("spark", "Spark 3.5.5", "spark", spark.read_joins),
+        Engine("hive4", "Hive 4.0.1 on Tez 0.10.4", "tez", tez.read),
+        Engine("hive3", "Hive 3.1.3 on Tez 0.10.1", "tez", tez.read),
+        Engine("hive2", "Hive 2.3.10 on MapReduce", "mapreduce", mapreduce.read),
+        Engine("spark", "Spark 3.5.5", "spark", spark.read),
     )
 }
 

@@ -1,4 +1,4 @@
-"""The rows that each reducer of a join received."""
+"""The rows that each reducer of a join received, and the time that each task took."""
 
 from dataclasses import dataclass, field
 
@@ -34,10 +34,15 @@ class Join:
     sides: list[Side]
 
     @property
+    def all_sides(self) -> Side:
+        """The sides added up."""
+        rows = [sum(counts) for counts in zip(*(side.rows for side in self.sides), strict=True)]
+        return Side(self.name, frozenset(), rows)
+
+    @property
     def skew(self) -> float:
         """The busiest reducer's rows from all sides, as a multiple of an even share."""
-        rows = [sum(counts) for counts in zip(*(side.rows for side in self.sides), strict=True)]
-        return Side(self.name, frozenset(), rows).skew
+        return self.all_sides.skew
 
     def side(self, table: str) -> Side:
         """The one side that carries rows of `table`."""
@@ -47,11 +52,20 @@ class Join:
         return found[0]
 
 
+@dataclass(frozen=True)
+class Task:
+    stage: str  # the engine's name for the step that it is part of
+    is_join: bool
+    seconds: float  # from its start to its end, without the wait for its turn
+    cpu_seconds: float
+
+
 @dataclass
 class Measurement:
     """Filled in when Server.measure's block ends. A join comes after those that feed it."""
 
     joins: list[Join] = field(default_factory=list)
+    tasks: list[Task] = field(default_factory=list)
 
     @property
     def skew(self) -> float:
@@ -61,6 +75,22 @@ class Measurement:
     @property
     def shuffled_rows(self) -> int:
         return sum(side.total for join in self.joins for side in join.sides)
+
+    @property
+    def slowest_task(self) -> Task:
+        return max(self.tasks, key=lambda task: task.seconds)
+
+    @property
+    def slowest_join_task(self) -> Task:
+        return max((task for task in self.tasks if task.is_join), key=lambda task: task.seconds)
+
+    @property
+    def task_seconds(self) -> float:
+        return sum(task.seconds for task in self.tasks)
+
+    @property
+    def cpu_seconds(self) -> float:
+        return sum(task.cpu_seconds for task in self.tasks)
 
 
 def bars(side: Side, width: int = 40) -> str:

@@ -90,11 +90,13 @@ class Server:
     def log_tail(self, lines: int = 60) -> str:
         return "\n".join(self.log_path.read_text(errors="replace").splitlines()[-lines:])
 
-    def url(self, port: int | None = None, configuration: dict[str, str] | None = None) -> str:
+    def url(
+        self, port: int | None = None, configuration: dict[str, str] | None = None, database: str = "default"
+    ) -> str:
         """A JDBC URL that logs in to this server, or to a proxy for it on `port`."""
         # Not last: beeline would take a following "?" and its settings as part of the value.
         auth = "auth=noSasl;" if self.authentication == "NOSASL" else ""
-        url = f"jdbc:hive2://127.0.0.1:{port or self.port}/default;{auth}user={USER};password={PASSWORD}"
+        url = f"jdbc:hive2://127.0.0.1:{port or self.port}/{database};{auth}user={USER};password={PASSWORD}"
         query = ";".join(f"{name}={value}" for name, value in (configuration or {}).items())
         return f"{url}?{query}" if query else url
 
@@ -154,15 +156,23 @@ class Server:
         main = f"{package[1]}.{source.stem}" if package else source.stem
         return _capture(*self._client([fetch.classes([source], self.engine.jars)], main, *args), timeout)
 
+    def files(self, table: str, database: str = "default") -> list[Path]:
+        """The data files of a table that a statement made, empty ones included."""
+        folder = self.state / "warehouse" / ("" if database == "default" else f"{database}.db") / table
+        if not folder.is_dir():
+            raise LabError(f"{self.name} has no folder for {database}.{table}")
+        return sorted(path for path in folder.rglob("[!._]*") if path.is_file())
+
     @contextmanager
     def measure(self) -> Iterator[Measurement]:
-        """Collect the shuffle joins that the server runs, for any session, during the block."""
+        """Collect the shuffle joins and tasks that the server runs, for any session, during the block."""
         self._flush_events()
         start = counters.end_of(self.state / "events")
         measurement = Measurement()
         yield measurement
         self._flush_events()
-        measurement.joins = self.engine.read_joins(counters.read(self.state / "events", start))
+        found = self.engine.read(counters.read(self.state / "events", start))
+        measurement.joins, measurement.tasks = found.joins, found.tasks
 
     def _flush_events(self) -> None:
         """Spark logs events late but in order, so wait for a statement of our own to appear."""
@@ -170,7 +180,8 @@ class Server:
             return
         start = counters.end_of(self.state / "events")
         marker = uuid.uuid4().hex
-        self.execute(f"select '{marker}'")
+        # A command, so that it adds no task.
+        self.execute(f"set lab.marker={marker}")
         deadline = time.monotonic() + _EVENT_SECONDS
         while not any(marker in str(event) for event in counters.read(self.state / "events", start)):
             if time.monotonic() > deadline:

@@ -1,9 +1,10 @@
 """The wide case: a 220-column dimension of customers, built from ten tables.
 
 Four tables come through GROUP BY or rank subqueries. crcd, ccd and dmb are a chain, with other joins
-between its links, and only 3% of cd finds a crcd row. All ten tables use the same column names.
+between its links, and few rows of cd find a crcd row. All ten tables use the same column names.
 """
 
+import re
 from collections.abc import Callable
 
 from .server import Server
@@ -11,15 +12,16 @@ from .tables import Row, Table, load
 
 ROWS = 8_000
 
-_DAY = "2024-01-31"
+DAY = "2024-01-31"
 _TEXTS = ["name", "code", "status", "kind", "origin", "region", "city", "channel", "agent", "remark"]
 _TEXTS += ["created_at", "updated_at"]
 _NUMBERS = ["grade", "score", "amount", "balance", "quantity", "visits", "age", "revision", "weight"]
 
-_FROM = f"""\
-FROM cd
-LEFT JOIN address addr ON cd.id = addr.cd_id AND addr.dt = '${{hivevar:day}}'
-LEFT JOIN (
+# By alias, in the order of the query.
+_JOINS = {
+    "cd": "FROM cd",
+    "addr": "LEFT JOIN address addr ON cd.id = addr.cd_id AND addr.dt = '${hivevar:day}'",
+    "ord": f"""LEFT JOIN (
     -- 订单汇总
     SELECT cd_id, count(*) AS id,
            {", ".join(f"max({name}) AS {name}" for name in _TEXTS)},
@@ -27,29 +29,30 @@ LEFT JOIN (
     FROM orders
     WHERE dt = '${{hivevar:day}}'
     GROUP BY cd_id
-) ord ON cd.id = ord.cd_id
-LEFT JOIN (
+) ord ON cd.id = ord.cd_id""",
+    "con": """LEFT JOIN (
     SELECT * FROM (
         SELECT c.*, rank() OVER (PARTITION BY cd_id ORDER BY id DESC) AS rk FROM contact c
     ) t WHERE rk = 1
-) con ON cd.id = con.cd_id
-LEFT JOIN crcd ON cd.crcd_id = crcd.id AND crcd.dt = '${{hivevar:day}}'
-LEFT JOIN dm ON dm_id = dm.id
-LEFT OUTER JOIN (
+) con ON cd.id = con.cd_id""",
+    "crcd": "LEFT JOIN crcd ON cd.crcd_id = crcd.id AND crcd.dt = '${hivevar:day}'",
+    "dm": "LEFT JOIN dm ON dm_id = dm.id",
+    "ccd": """LEFT OUTER JOIN (
     -- Only the latest version of each contract.
     SELECT * FROM (
         SELECT ccd.*, rank() OVER (PARTITION BY contract_no, zone ORDER BY id DESC) AS rk FROM ccd
     ) t WHERE t.rk = 1
-) ccd ON crcd.contract_no = ccd.contract_no AND crcd.zone = ccd.zone
-LEFT JOIN dmb ON ccd.dmb_id = dmb.id AND dmb.status <> 'deleted'
-LEFT JOIN (
+) ccd ON crcd.contract_no = ccd.contract_no AND crcd.zone = ccd.zone""",
+    "dmb": "LEFT JOIN dmb ON ccd.dmb_id = dmb.id AND dmb.status <> 'deleted'",
+    "lg": f"""LEFT JOIN (
     SELECT cd_id, min(id) AS id,
            {", ".join(f"min({name}) AS {name}" for name in _TEXTS + _NUMBERS)}
     FROM login
     GROUP BY cd_id
-) lg ON cd.id = lg.cd_id
-LEFT JOIN credit ON cd.id = credit.cd_id
-WHERE cd.dt = '${{hivevar:day}}'"""
+) lg ON cd.id = lg.cd_id""",
+    "credit": "LEFT JOIN credit ON cd.id = credit.cd_id",
+}
+_WHERE = "WHERE cd.dt = '${hivevar:day}'"
 
 
 def _items(alias: str) -> list[str]:
@@ -64,48 +67,78 @@ def _items(alias: str) -> list[str]:
     return [f"{value} AS {alias}_{name}" for name, value in values.items()]
 
 
-_ALIASES = ("cd", "addr", "ord", "con", "crcd", "dm", "ccd", "dmb", "lg", "credit")
+_SELECT = "SELECT\n    " + ",\n    ".join(item for alias in _JOINS for item in _items(alias))
 
-QUERY = "SELECT\n    " + ",\n    ".join(item for alias in _ALIASES for item in _items(alias)) + f"\n{_FROM}"
-
-# QUERY needs this in its session.
-SET_DAY = f"set hivevar:day={_DAY}"
+QUERY = "\n".join([_SELECT, *_JOINS.values(), _WHERE])
 
 
-def load_tables(server: Server, *, database: str = "default") -> None:
+def _by_hand() -> str:
+    """The chain is joined first, in a derived table, and the joins on cd.id come together."""
+    columns = [
+        f"{alias}.{name} AS {alias}_{name}"
+        for alias in ("crcd", "ccd", "dmb")
+        for name in ("id", *_TEXTS, *_NUMBERS)
+    ]
+    chain = f"""LEFT JOIN (
+SELECT {", ".join(columns)}
+FROM crcd
+{_JOINS["ccd"]}
+{_JOINS["dmb"]}
+WHERE crcd.dt = '${{hivevar:day}}'
+) chain ON cd.crcd_id = chain.crcd_id"""
+    select = re.sub(r"\b(crcd|ccd|dmb)\.", r"chain.\1_", _SELECT)
+    others = (_JOINS[alias] for alias in ("cd", "addr", "ord", "con", "lg", "credit", "dm"))
+    return "\n".join([select, *others, chain, _WHERE])
+
+
+BY_HAND = _by_hand()
+
+# Both need this in their session.
+SET_DAY = f"set hivevar:day={DAY}"
+
+
+def load_tables(
+    server: Server, rows: int = ROWS, *, matches: tuple[int, int] = (3, 100), database: str = "default"
+) -> None:
+    """cd has `rows` rows. With the default `matches`, 3 of each 100 find a crcd row."""
+    found, among = matches
+
+    def table(name: str, key_columns: str, count: int, keys: Callable[[int], Row]) -> Table:
+        return _table(name, key_columns, count, keys, f"{rows} {matches}")
+
     def owner(i: int) -> int:
-        return (i - 1) % ROWS + 1
+        return (i - 1) % rows + 1
 
     def crcd_id(i: int) -> int:
-        return i if (i - 1) % 100 < 3 else ROWS + i
+        return i if (i - 1) % among < found else rows + i
 
     tables = [
-        _table("cd", "crcd_id bigint, dm_id bigint", ROWS, lambda i: (crcd_id(i), ROWS + 1 - i)),
-        _table("address", "cd_id bigint", ROWS * 9 // 10, lambda i: (i,)),
-        _table("orders", "cd_id bigint", ROWS * 2, lambda i: (owner(i),)),
-        _table("contact", "cd_id bigint", ROWS * 3 // 2, lambda i: (owner(i),)),
-        _table("crcd", "contract_no string, zone int", ROWS, lambda i: (f"C{i}", i % 7)),
-        _table("dm", "parent_id bigint", ROWS, lambda i: (i // 10,)),
-        _table(
+        table("cd", "crcd_id bigint, dm_id bigint", rows, lambda i: (crcd_id(i), rows + 1 - i)),
+        table("address", "cd_id bigint", rows * 9 // 10, lambda i: (i,)),
+        table("orders", "cd_id bigint", rows * 2, lambda i: (owner(i),)),
+        table("contact", "cd_id bigint", rows * 3 // 2, lambda i: (owner(i),)),
+        table("crcd", "contract_no string, zone int", rows, lambda i: (f"C{i}", i % 7)),
+        table("dm", "parent_id bigint", rows, lambda i: (i // 10,)),
+        table(
             "ccd",
             "contract_no string, zone int, dmb_id bigint",
-            ROWS * 3 // 2,
-            lambda i: (f"C{owner(i)}", owner(i) % 7, ROWS + 1 - owner(i)),
+            rows * 3 // 2,
+            lambda i: (f"C{owner(i)}", owner(i) % 7, rows + 1 - owner(i)),
         ),
-        _table("dmb", "parent_id bigint", ROWS, lambda i: (i // 10,)),
-        _table("login", "cd_id bigint", ROWS * 2, lambda i: (owner(i),)),
-        _table("credit", "cd_id bigint", ROWS * 4 // 5, lambda i: (i,)),
+        table("dmb", "parent_id bigint", rows, lambda i: (i // 10,)),
+        table("login", "cd_id bigint", rows * 2, lambda i: (owner(i),)),
+        table("credit", "cd_id bigint", rows * 4 // 5, lambda i: (i,)),
     ]
     load(server, database, tables)
 
 
-def _table(name: str, key_columns: str, count: int, keys: Callable[[int], Row]) -> Table:
+def _table(name: str, key_columns: str, count: int, keys: Callable[[int], Row], variant: str) -> Table:
     """Each value tells its table, column and row, so that a column taken from the wrong place shows."""
 
     def row(i: int) -> Row:
         texts = (f"{name}.{column[:3]}{i}" for column in _TEXTS)
         numbers = ((sum(name.encode()) * 10 + n) * 100_000 + i for n in range(len(_NUMBERS)))
-        return i, *keys(i), *texts, *numbers, _DAY
+        return i, *keys(i), *texts, *numbers, DAY
 
     attributes = [f"{column} string" for column in _TEXTS] + [f"{column} bigint" for column in _NUMBERS]
-    return Table(name, ", ".join(["id bigint", key_columns, *attributes, "dt string"]), count, row)
+    return Table(name, ", ".join(["id bigint", key_columns, *attributes, "dt string"]), count, row, variant)

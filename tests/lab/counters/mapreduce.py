@@ -1,17 +1,33 @@
-"""Reducer loads from the records that CountingCollector writes, one for each map task."""
+"""Reducer loads from CountingCollector's record of each map task, and times from TaskTimer's records."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ..loads import Join, Side
+from ..loads import Join, Measurement, Side, Task
 from . import Event
 
 
-def read_joins(events: Iterable[Event]) -> list[Join]:
+def read(events: Iterable[Event]) -> Measurement:
     jobs: dict[str, list[Event]] = defaultdict(list)
+    times: list[Event] = []
     for event in events:
-        jobs[event["job"]].append(event)
+        (times if "phase" in event else jobs[event["job"]]).append(event)
 
+    joins = _joins(jobs)
+    joining = {(join.name, "reduce") for join in joins}
+    tasks = [
+        Task(
+            f"{task['job']} {'map join' if task['mapJoin'] else task['phase']}",
+            task["mapJoin"] or (task["job"], task["phase"]) in joining,
+            task["nanos"] / 1e9,
+            max(task["cpuNanos"] / 1e9, 0),
+        )
+        for task in times
+    ]
+    return Measurement(joins, tasks)
+
+
+def _joins(jobs: dict[str, list[Event]]) -> list[Join]:
     joins = []
     written: dict[str, frozenset[str]] = {}  # the tables behind each earlier job's output folder
     for job, tasks in jobs.items():

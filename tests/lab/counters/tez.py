@@ -1,4 +1,4 @@
-"""Reducer loads from Tez's history, with its counters for each input of each task."""
+"""Reducer loads and task times from Tez's history, with its counters for each input of each task."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 
 from ..errors import LabError
-from ..loads import Join, Side
+from ..loads import Join, Measurement, Side, Task
 from . import Event
 
 _Counters = dict[tuple[str, str], int]  # by group and name
@@ -22,10 +22,17 @@ class _Vertex:
     task_count: int = 0
     tasks: dict[int, _Counters] = field(default_factory=dict)
 
+    @property
+    def is_join(self) -> bool:
+        """Only a join has more than one shuffled input."""
+        return len(self.shuffles) > 1
 
-def read_joins(events: Iterable[Event]) -> list[Join]:
+
+def read(events: Iterable[Event]) -> Measurement:
     dags: dict[str, dict[str, _Vertex]] = {}
     by_id: dict[str, _Vertex] = {}
+    cpu_at_start: dict[str, int] = {}
+    tasks = []
     for event in events:
         # An id is its kind, then its parent's numbers and its own: task_APP_ATTEMPT_DAG_VERTEX_TASK.
         kind, _, numbers = event["entity"].partition("_")
@@ -42,7 +49,13 @@ def read_joins(events: Iterable[Event]) -> list[Join]:
                 for group in info["counters"]["counterGroups"]
                 for counter in group["counters"]
             }
-    return [join for dag in dags.values() for join in _joins(dag)]
+        elif kind == "attempt" and (vertex := by_id.get(parent.rpartition("_")[0])):
+            if "endTime" not in info:
+                cpu_at_start[numbers] = event["cpuNanos"]
+            elif numbers in cpu_at_start:
+                cpu = (event["cpuNanos"] - cpu_at_start[numbers]) / 1e9
+                tasks.append(Task(vertex.name, vertex.is_join, info["timeTaken"] / 1e3, max(cpu, 0)))
+    return Measurement([join for dag in dags.values() for join in _joins(dag)], tasks)
 
 
 def _read_plan(plan: Event) -> dict[str, _Vertex]:
@@ -72,8 +85,7 @@ def _joins(dag: dict[str, _Vertex]) -> Iterable[Join]:
     for name in TopologicalSorter({name: dag[name].inputs for name in dag}).static_order():
         vertex = dag[name]
         tables[name] = frozenset(vertex.tables).union(*(tables[source] for source in vertex.inputs))
-        # Only a join has more than one shuffled input.
-        if len(vertex.shuffles) < 2:
+        if not vertex.is_join:
             continue
         if not vertex.tasks or len(vertex.tasks) < vertex.task_count:
             raise LabError(f"{name} has not finished, so its loads are unknown")
