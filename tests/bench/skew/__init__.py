@@ -1,0 +1,1 @@
+"""The skew benchmark. docs/benchmark.md has the method."""
