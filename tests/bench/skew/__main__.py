@@ -1,19 +1,15 @@
 import argparse
 import sys
-import time
 import traceback
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import lab
 from bench.program import BenchError
 
-from . import contest, report
+from . import contest, page, report
 from .arena import CONTENDERS, Arena
-from .contest import Result
-from .runs import Rows
-from .targets import Check
+from .outcome import Outcome
 from .workloads import WIDE, WORKLOADS, Workload
 
 ROWS = 200_000
@@ -24,44 +20,21 @@ _GROUPS = {
     "skewed": [each for each in WORKLOADS if each.is_skewed and each is not WIDE],
     "no-skew": [each for each in WORKLOADS if not each.is_skewed],
 } | {each.name: [each] for each in WORKLOADS}
+_CONTENDERS = ["plain", *dict.fromkeys(name for names in CONTENDERS.values() for name in names)]
+_CONTENDERS += [contest.DIAGNOSE]
 
 
-@dataclass
-class Benchmark:
-    args: argparse.Namespace
-    results: list[Result] = field(default_factory=list)
-    missed: list[str] = field(default_factory=list)
-    checked: int = 0
-    _expected: dict[str, Rows] = field(default_factory=dict)  # from the first server's plain run
-
-    def run_on(self, name: str, workloads: list[Workload]) -> None:
-        started = time.monotonic()
-        judged: list[tuple[Workload, Check]] = []
-        with lab.Server.start(name) as server:
-            arena = Arena(server, self.args.program, self.args.rows, self.args.wide_rows)
-            print(f"\n## {server.engine.version}\n\n{report.RESULTS_HEAD}")
-            _warm_up(arena)
-            try:
-                for workload in workloads:
-                    self._run(arena, workload, judged)
-            finally:
-                if judged:
-                    print(f"\n{report.checks(judged)}")
-        print(f"\nThat took {(time.monotonic() - started) / 60:.1f} minutes.")
-
-    def _run(self, arena: Arena, workload: Workload, judged: list[tuple[Workload, Check]]) -> None:
-        runs = {}
-        for result in contest.hold(arena, workload, self.args.contenders, self.args.pairs):
-            print(report.result_row(result, self._expected.setdefault(workload.name, result.runs[0].rows)))
-            self.results.append(result)
-            runs[result.contender] = result.runs
-        if "unskew" not in runs:
-            return
-        for check in contest.judge(arena, workload, runs["plain"], runs["unskew"]):
-            judged.append((workload, check))
-            self.checked += 1
-            if not check.is_met:
-                self.missed.append(f"{arena.server.name}, {workload.name}: {check.target}: {check.measured}")
+def _run_on(name: str, workloads: list[Workload], args: argparse.Namespace) -> Iterator[Outcome]:
+    with lab.Server.start(name) as server:
+        arena = Arena(server, args.program, args.rows, args.wide_rows)
+        print(f"\n## {server.engine.version}\n\n{report.FIGURES_HEAD}")
+        _warm_up(arena)
+        for workload in workloads:
+            outcome = contest.hold(arena, workload, args.contenders, args.pairs)
+            print(report.figures(outcome))
+            if args.contenders == _CONTENDERS:
+                outcome.save(args.saved)
+            yield outcome
 
 
 def _warm_up(arena: Arena) -> None:
@@ -69,6 +42,30 @@ def _warm_up(arena: Arena) -> None:
     with arena.enter(WORKLOADS[0], "plain") as run:
         for _ in range(2):
             run()
+
+
+def _outcomes(args: argparse.Namespace) -> Iterator[Outcome]:
+    workloads = [each for each in WORKLOADS if any(each in _GROUPS[name] for name in args.workloads)]
+    for server in args.servers:
+        left = []
+        for workload in workloads:
+            if args.resume and (outcome := Outcome.load(args.saved, server, workload.name)):
+                yield outcome
+            else:
+                left.append(workload)
+        if left:
+            yield from _run_on(server, left, args)
+
+
+def _all_saved(folder: Path) -> Iterator[Outcome]:
+    for server in CONTENDERS:
+        for workload in WORKLOADS:
+            if not (outcome := Outcome.load(folder, server, workload.name)):
+                raise BenchError(
+                    f"{workload.name} has not been run on {server}, so the page is unchanged."
+                    " `scripts/bench skew --resume --write` runs what is missing."
+                )
+            yield outcome
 
 
 def _names(known: Sequence[str]) -> Callable[[str], list[str]]:
@@ -90,10 +87,10 @@ def _at_least(least: int) -> Callable[[str], int]:
 
 
 def _parse_arguments() -> argparse.Namespace:
-    contenders = ["plain", *dict.fromkeys(name for names in CONTENDERS.values() for name in names)]
     parser = argparse.ArgumentParser(prog="scripts/bench skew")
-    parser.add_argument("--program", type=Path, required=True, help=argparse.SUPPRESS)
-    for flag, known in (("workloads", [*_GROUPS]), ("servers", [*CONTENDERS]), ("contenders", contenders)):
+    for flag in ("--program", "--saved", "--page"):
+        parser.add_argument(flag, type=Path, required=True, help=argparse.SUPPRESS)
+    for flag, known in (("workloads", [*_GROUPS]), ("servers", [*CONTENDERS]), ("contenders", _CONTENDERS)):
         text = f"some of {', '.join(known)}; default: all"
         parser.add_argument(f"--{flag}", type=_names(known), default=known, metavar="A,B", help=text)
     for flag, least, default, text in (
@@ -103,21 +100,24 @@ def _parse_arguments() -> argparse.Namespace:
     ):
         text += f"; default: {default}"
         parser.add_argument(f"--{flag}", type=_at_least(least), default=default, metavar="N", help=text)
-    return parser.parse_args()
+    parser.add_argument("--resume", action="store_true", help="run only what has no saved figures")
+    parser.add_argument("--write", action="store_true", help="put all saved figures into docs/benchmark.md")
+    args = parser.parse_args()
+    if args.write and args.contenders != _CONTENDERS:
+        parser.error("--write needs all contenders")
+    return args
 
 
 def main() -> int:
     args = _parse_arguments()
-    workloads = [each for each in WORKLOADS if any(each in _GROUPS[name] for name in args.workloads)]
     print(f"{report.CAVEAT}\nLarge tables have {args.rows:,} rows, and the wide case {args.wide_rows:,}.")
-    benchmark = Benchmark(args)
-    for name in args.servers:
-        benchmark.run_on(name, workloads)
-    print(f"\n## All servers\n\n{report.loads(benchmark.results)}\n")
-    for target in benchmark.missed:
-        print(f"MISSED: {target}")
-    print(f"{benchmark.checked - len(benchmark.missed)} of {benchmark.checked} checks are met.")
-    return 1 if benchmark.missed else 0
+    outcomes = list(_outcomes(args))
+    print(f"\n## Loads\n\n{report.loads(outcomes)}\n\n## Targets\n\n{report.checks(outcomes)}\n")
+    misses = report.misses(outcomes)
+    print(*(f"MISSED: {miss}" for miss in misses), report.score(outcomes), sep="\n")
+    if args.write:
+        page.write(args.page, list(_all_saved(args.saved)))
+    return 1 if misses else 0
 
 
 try:

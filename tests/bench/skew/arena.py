@@ -32,6 +32,10 @@ class Arena:
         self._wide_rows = wide_rows
         self._loaded: set[str] = set()
 
+    @property
+    def has_unskew(self) -> bool:
+        return "unskew" in CONTENDERS[self.server.name]
+
     def contenders(self, workload: Workload) -> list[str]:
         return [name for name in CONTENDERS[self.server.name] if name != "by-hand" or workload.by_hand]
 
@@ -42,7 +46,7 @@ class Arena:
         if workload.database in self._loaded:
             return
         workload.load(self.server, workload.database, self.rows(workload))
-        if workload.help is Help.STATISTICS and "unskew" in self.contenders(workload):
+        if workload.help is Help.STATISTICS and self.has_unskew:
             use = f"use {workload.database}"
             tables = [table for (table,) in self.server.execute(use, "show tables")]
             self.server.execute(

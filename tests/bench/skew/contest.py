@@ -2,34 +2,40 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 
-from . import targets
+from . import machine, targets
 from .arena import Arena
 from .diagnosis import diagnose
+from .outcome import Figures, Outcome
 from .runs import Run
 from .targets import Check
 from .workloads import WIDE, Workload
 
-
-@dataclass(frozen=True)
-class Result:
-    server: str
-    workload: Workload
-    contender: str
-    runs: list[Run]
+DIAGNOSE = "diagnose"  # chosen like a contender, but it runs only on the wide case and makes no table
 
 
-def hold(arena: Arena, workload: Workload, contenders: Collection[str], pairs: int) -> Iterator[Result]:
-    """Results as they come, the plain one first."""
+def hold(arena: Arena, workload: Workload, contenders: Collection[str], pairs: int) -> Outcome:
+    watch = machine.Stopwatch(arena.server.pid)
     names = ["plain", *(name for name in arena.contenders(workload) if name in contenders)]
     if "unskew" in names and not workload.is_skewed:
-        for name, runs in _take_turns(arena, workload, names, pairs).items():
-            yield Result(arena.server.name, workload, name, runs)
-        return
-    for name in names:
-        with arena.enter(workload, name) as run:
-            yield Result(arena.server.name, workload, name, [run()])
+        runs = _take_turns(arena, workload, names, pairs)
+    else:
+        runs = {name: [run_once(arena, workload, name)] for name in names}
+    plain = runs["plain"]
+
+    checks = list(_judge(arena, workload, plain, runs["unskew"])) if "unskew" in runs else []
+    if workload is WIDE and DIAGNOSE in contenders and arena.has_unskew:
+        diagnosis = diagnose(arena.program, arena.server, workload)
+        checks += [targets.names_the_cause(diagnosis), targets.is_quick(plain[0], diagnosis)]
+
+    figures = [Figures.of(name, runs[name], plain[0], _action(name, runs[name][0])) for name in names]
+    rows = arena.rows(workload)
+    return Outcome(arena.server.name, workload.name, rows, figures, checks, watch.seconds, watch.others_cores)
+
+
+def run_once(arena: Arena, workload: Workload, contender: str) -> Run:
+    with arena.enter(workload, contender) as run:
+        return run()
 
 
 def _take_turns(arena: Arena, workload: Workload, names: list[str], rounds: int) -> dict[str, list[Run]]:
@@ -44,7 +50,7 @@ def _take_turns(arena: Arena, workload: Workload, names: list[str], rounds: int)
     return {name: each[1:] for name, each in runs.items()}
 
 
-def judge(arena: Arena, workload: Workload, plain: list[Run], unskew: list[Run]) -> Iterator[Check]:
+def _judge(arena: Arena, workload: Workload, plain: list[Run], unskew: list[Run]) -> Iterator[Check]:
     before, after = plain[0], unskew[0]
     yield targets.same_rows(before, next((run for run in unskew if run.rows != before.rows), after))
     yield targets.is_skewed(arena.server.name, workload, before)
@@ -56,4 +62,16 @@ def judge(arena: Arena, workload: Workload, plain: list[Run], unskew: list[Run])
         yield targets.is_even(after)
     if workload is WIDE:
         yield targets.is_faster(before, after)
-        yield targets.is_quick(before, diagnose(arena.program, arena.server, workload))
+
+
+def _action(contender: str, run: Run) -> str:
+    match contender:
+        case "unskew":
+            return ", ".join(run.rules) or "no change"
+        case "skewjoin":
+            follows = any(task.stage.endswith("map join") for task in run.measured.tasks)
+            return "set rows aside for a map join" if follows else "no change"
+        case "adaptive":
+            tasks = max(len(join.all_sides.rows) for join in run.measured.joins)
+            return f"split into {tasks} tasks" if tasks > run.reducers else "no change"
+    return ""

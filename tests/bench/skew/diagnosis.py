@@ -19,6 +19,10 @@ class Diagnosis:
     wall_seconds: float
 
     @property
+    def first(self) -> dict[str, Any]:
+        return next(join for join in self.joins if join["rank"] == 1)
+
+    @property
     def findings(self) -> set[str]:
         return {finding["code"] for join in self.joins for finding in join["findings"]}
 

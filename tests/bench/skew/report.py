@@ -1,12 +1,11 @@
 """Markdown tables."""
 
 from collections.abc import Iterable
-from statistics import median
+from typing import TypeVar
 
-from .contest import Result
-from .runs import Rows
-from .targets import Check
-from .workloads import Workload
+from .outcome import Outcome
+
+_Labels = TypeVar("_Labels", bound=tuple[str, ...])
 
 CAVEAT = """\
 A local engine runs its tasks in turn (Spark: two at a time), so the slowest task, not wall time, is what a
@@ -21,11 +20,10 @@ def _head(*cells: str) -> str:
     return f"{_row(cells)}\n{'|---' * len(cells)}|"
 
 
-RESULTS_HEAD = _head(
+FIGURES_HEAD = _head(
     "workload",
     "contender",
     "busiest share",
-    "load",
     "slowest join task",
     "slowest task",
     "all tasks",
@@ -37,56 +35,74 @@ RESULTS_HEAD = _head(
 )
 
 
-def result_row(result: Result, expected: Rows) -> str:
-    """Times are medians, if there were several runs."""
-    runs, first = result.runs, result.runs[0]
-    same = all(run.rows == expected for run in runs)
-    return _row(
-        [
-            result.workload.name if result.contender == "plain" else "",
-            result.contender,
-            f"{first.share:.1%}",
-            f"{first.load:.2f}",
-            f"{median(run.measured.slowest_join_task.seconds for run in runs):.2f}",
-            f"{median(run.measured.slowest_task.seconds for run in runs):.2f}",
-            f"{median(run.measured.task_seconds for run in runs):.1f}",
-            f"{median(run.measured.cpu_seconds for run in runs):.1f}",
-            f"{median(run.wall_seconds for run in runs):.1f}",
-            str(first.files),
-            f"{first.rows.count:,}" + ("" if same else ", **not the same**"),
-            _action(result),
-        ]
+def figures(outcome: Outcome) -> str:
+    """Rows for FIGURES_HEAD."""
+    return "\n".join(
+        _row(
+            [
+                outcome.workload if each.contender == "plain" else "",
+                each.contender,
+                f"{each.share:.1%}",
+                f"{each.slowest_join_task:.2f}",
+                f"{each.slowest_task:.2f}",
+                f"{each.all_tasks:.1f}",
+                f"{each.cpu:.1f}",
+                f"{each.wall:.1f}",
+                str(each.files),
+                f"{each.rows:,}" + ("" if each.has_same_rows else ", **not the same**"),
+                each.action,
+            ]
+        )
+        for each in outcome.figures
     )
 
 
-def _action(result: Result) -> str:
-    run = result.runs[0]
-    match result.contender:
-        case "unskew":
-            return f"{', '.join(run.rules) or 'no change'}; given {result.workload.help.value}"
-        case "skewjoin":
-            follows = any(task.stage.endswith("map join") for task in run.measured.tasks)
-            return "the reducer set rows aside for a map join" if follows else "no change"
-        case "adaptive":
-            tasks = max(len(join.all_sides.rows) for join in run.measured.joins)
-            return f"split into {tasks} tasks" if tasks > run.reducers else "no change"
-    return ""
-
-
-def loads(results: list[Result]) -> str:
+def loads(outcomes: list[Outcome]) -> str:
     """A row for each workload, and a column for each server's contenders."""
-    cells = {(each.workload.name, f"{each.server} {each.contender}"): each.runs[0].load for each in results}
+    cells = {
+        ((outcome.workload,), f"{outcome.server} {each.contender}"): f"{each.load:.2f}"
+        + ("" if each.has_same_rows else ", other rows")
+        for outcome in outcomes
+        for each in outcome.figures
+    }
+    return _grid(["workload"], cells)
+
+
+def checks(outcomes: list[Outcome]) -> str:
+    """A column for each server. A routine check is shown only if it was missed somewhere."""
+    judged = [(outcome, check) for outcome in outcomes for check in outcome.checks]
+    shown = {
+        (outcome.workload, check.target)
+        for outcome, check in judged
+        if not check.is_routine or not check.is_met
+    }
+    cells = {
+        (row, outcome.server): check.measured if check.is_met else f"**MISSED**: {check.measured}"
+        for outcome, check in judged
+        if (row := (outcome.workload, check.target)) in shown
+    }
+    return _grid(["workload", "target"], cells)
+
+
+def misses(outcomes: list[Outcome]) -> list[str]:
+    return [
+        f"{outcome.server}, {outcome.workload}: {check.target}: {check.measured}"
+        for outcome in outcomes
+        for check in outcome.checks
+        if not check.is_met
+    ]
+
+
+def score(outcomes: list[Outcome]) -> str:
+    count = sum(len(outcome.checks) for outcome in outcomes)
+    return f"{count - len(misses(outcomes))} of {count} checks are met."
+
+
+def _grid(labels: list[str], cells: dict[tuple[_Labels, str], str]) -> str:
+    """`cells` are by a row's labels and a column's name. Both come in the order of their first mention."""
     columns = list(dict.fromkeys(column for _, column in cells))
     rows = (
-        _row([name, *(f"{cells[name, column]:.2f}" if (name, column) in cells else "" for column in columns)])
-        for name in dict.fromkeys(name for name, _ in cells)
+        _row([*row, *(cells.get((row, column), "") for column in columns)])
+        for row in dict.fromkeys(row for row, _ in cells)
     )
-    return "\n".join([_head("load", *columns), *rows])
-
-
-def checks(judged: Iterable[tuple[Workload, Check]]) -> str:
-    rows = (
-        _row([workload.name, check.target, check.measured, "met" if check.is_met else "**MISSED**"])
-        for workload, check in judged
-    )
-    return "\n".join([_head("workload", "target", "measured", ""), *rows])
+    return "\n".join([_head(*labels, *columns), *rows])

@@ -19,23 +19,25 @@ class Check:
     target: str
     measured: str
     is_met: bool
+    is_routine: bool = False  # the tables of figures show it too
 
 
 def same_rows(plain: Run, run: Run) -> Check:
-    return Check("the same rows", f"{run.rows.count:,} against {plain.rows.count:,}", run.rows == plain.rows)
+    measured = f"{run.rows.count:,} against {plain.rows.count:,}"
+    return Check("the same rows", measured, run.rows == plain.rows, is_routine=True)
 
 
 def is_skewed(server: str, workload: Workload, plain: Run) -> Check:
     """Or the cure would have nothing to show."""
     if server in workload.even_on or not workload.is_skewed:
-        return Check(f"not skewed as written: load ≤ {MAX_LOAD}", f"{plain.load:.2f}", plain.load <= MAX_LOAD)
-    return Check(
-        f"skewed as written: load ≥ {MIN_PLAIN_LOAD}", f"{plain.load:.2f}", plain.load >= MIN_PLAIN_LOAD
-    )
+        target, is_met = f"not skewed as written: load ≤ {MAX_LOAD}", plain.load <= MAX_LOAD
+    else:
+        target, is_met = f"skewed as written: load ≥ {MIN_PLAIN_LOAD}", plain.load >= MIN_PLAIN_LOAD
+    return Check(target, f"{plain.load:.2f}", is_met, is_routine=True)
 
 
 def is_even(run: Run) -> Check:
-    return Check(f"load ≤ {MAX_LOAD}", f"{run.load:.2f}", run.load <= MAX_LOAD)
+    return Check(f"load ≤ {MAX_LOAD}", f"{run.load:.2f}", run.load <= MAX_LOAD, is_routine=True)
 
 
 def is_reported(finding: str, diagnosis: Diagnosis) -> Check:
@@ -65,6 +67,20 @@ def is_faster(plain: Run, run: Run) -> Check:
         f"slowest join task ≥ {MIN_SPEEDUP} times shorter",
         f"{before / after:.1f}: {before:.2f} s, then {after:.2f} s (CPU: {cpu_before / cpu_after:.1f})",
         before / after >= MIN_SPEEDUP,
+    )
+
+
+def names_the_cause(diagnosis: Diagnosis) -> Check:
+    """Of the wide case. Both later links of its chain get the rows that found no crcd."""
+    join = diagnosis.first
+    origins = join["left"]["origins"]
+    cause = origins[0]["join"] if origins else None
+    guilty = join["right"]["name"]
+    maker = "no join" if cause is None else diagnosis.joins[cause]["right"]["name"]
+    return Check(
+        "diagnose ranks ccd or dmb first, and blames crcd",
+        f"{guilty}, with NULLs made by {maker}",
+        guilty in ("ccd", "dmb") and maker == "crcd",
     )
 
 
