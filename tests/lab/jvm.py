@@ -10,6 +10,8 @@ from . import fetch
 CLIENT_FLAGS = ("-XX:TieredStopAtLevel=1",)
 SMALL_DATA_FLAGS = (*CLIENT_FLAGS, "-XX:ReservedCodeCacheSize=256m")
 SERVER_FLAGS = ("-Xms1g", "-Xmx3g")
+# A heap that grows is collected in full each time, and that pause would count as some task's time.
+TIMED_FLAGS = ("-Xms3g", "-XX:MetaspaceSize=512m", "-XX:+AlwaysPreTouch")
 
 _FLAGS = ("-XX:+UseSerialGC", "-Xverify:none")
 _PROPERTIES = {

@@ -38,7 +38,7 @@ def free_port() -> int:
 
 
 def spawn(
-    engine: Engine, state: Path, port: int, settings: dict[str, str], detached: bool, small_data: bool
+    engine: Engine, state: Path, port: int, settings: dict[str, str], detached: bool, flags: tuple[str, ...]
 ) -> "subprocess.Popen[bytes]":
     """Start a server. Unless detached, it ends when its standard input closes, as at our death."""
     for folder in ("tmp", "events", "warehouse", "jars"):
@@ -54,10 +54,9 @@ def spawn(
         "hadoop.home.dir": state,
         "derby.system.durability": "test",
     }
-    flags = jvm.SERVER_FLAGS + (jvm.SMALL_DATA_FLAGS if small_data else ())
     with open(state / "server.log", "ab") as log:
         child = subprocess.Popen(
-            jvm.command(properties, *flags, "unskew.lab.Launcher", engine.main_class),
+            jvm.command(properties, *jvm.SERVER_FLAGS, *flags, "unskew.lab.Launcher", engine.main_class),
             env=jvm.environment([state / "conf", *engine.class_path]),
             cwd=state,
             stdin=subprocess.DEVNULL if detached else subprocess.PIPE,

@@ -47,6 +47,7 @@ class Server:
         *,
         detached: bool = False,
         small_data: bool = False,
+        timed: bool = False,
     ) -> Self:
         """Start a fresh server with extra hive-site `settings`. Only a detached one outlives us."""
         engine = engines.engine(name)
@@ -54,7 +55,8 @@ class Server:
         engine.fetch()
         state = process.new_state(name)
         port = process.free_port()
-        child = process.spawn(engine, state, port, settings, detached, small_data)
+        flags = (jvm.SMALL_DATA_FLAGS if small_data else ()) + (jvm.TIMED_FLAGS if timed else ())
+        child = process.spawn(engine, state, port, settings, detached, flags)
         server = cls(name, state, port, child.pid, settings)
         server._child = child
         try:
@@ -155,6 +157,14 @@ class Server:
         package = re.search(r"^package ([\w.]+);", source.read_text(), re.MULTILINE)
         main = f"{package[1]}.{source.stem}" if package else source.stem
         return _capture(*self._client([fetch.classes([source], self.engine.jars)], main, *args), timeout)
+
+    def split_files(self, database: str, count: int) -> None:
+        """Deal the rows of each generated table out over `count` files. Call it before they are read."""
+        for path in list((self.state / "tables" / database).glob("*/rows.txt")):
+            lines = path.read_bytes().splitlines(keepends=True)
+            for number in range(min(count, len(lines))):
+                path.with_name(f"rows-{number}.txt").write_bytes(b"".join(lines[number::count]))
+            path.unlink()
 
     def files(self, table: str, database: str = "default") -> list[Path]:
         """The data files of a table that a statement made, empty ones included."""
