@@ -25,7 +25,7 @@ _CONTENDERS += [contest.DIAGNOSE]
 
 
 def _run_on(name: str, workloads: list[Workload], args: argparse.Namespace) -> Iterator[Outcome]:
-    with lab.Server.start(name) as server:
+    with lab.Server.start(name, timed=True) as server:
         arena = Arena(server, args.program, args.rows, args.wide_rows)
         print(f"\n## {server.engine.version}\n\n{report.FIGURES_HEAD}")
         _warm_up(arena)
@@ -112,7 +112,9 @@ def main() -> int:
     args = _parse_arguments()
     print(f"{report.CAVEAT}\nLarge tables have {args.rows:,} rows, and the wide case {args.wide_rows:,}.")
     outcomes = list(_outcomes(args))
-    print(f"\n## Loads\n\n{report.loads(outcomes)}\n\n## Targets\n\n{report.checks(outcomes)}\n")
+    print(f"\n## Loads\n\n{report.loads(outcomes)}\n")
+    if checks := report.checks(outcomes):
+        print(f"## Targets\n\n{checks}\n")
     misses = report.misses(outcomes)
     print(*(f"MISSED: {miss}" for miss in misses), report.score(outcomes), sep="\n")
     if args.write:

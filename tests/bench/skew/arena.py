@@ -22,6 +22,7 @@ CONTENDERS = {
 
 # Roughly what Spark shuffles for each row, compressed.
 _ROW_BYTES = 10
+_SPARK_FILES = 16
 
 
 class Arena:
@@ -46,6 +47,9 @@ class Arena:
         if workload.database in self._loaded:
             return
         workload.load(self.server, workload.database, self.rows(workload))
+        if self.server.engine.is_spark:
+            # It splits a skewed partition only between the outputs of map tasks, and has one for each file.
+            self.server.split_files(workload.database, _SPARK_FILES)
         if workload.help is Help.STATISTICS and self.has_unskew:
             use = f"use {workload.database}"
             tables = [table for (table,) in self.server.execute(use, "show tables")]

@@ -81,7 +81,7 @@ def checks(outcomes: list[Outcome]) -> str:
         for outcome, check in judged
         if (row := (outcome.workload, check.target)) in shown
     }
-    return _grid(["workload", "target"], cells)
+    return _grid(["workload", "target"], cells) if cells else ""
 
 
 def misses(outcomes: list[Outcome]) -> list[str]:
