@@ -21,7 +21,7 @@
 #define FIRST_LANE 156
 #define LANE 190
 #define LABEL_OFFSET 140
-#define LABEL_WIDTH 430
+#define LABEL_WIDTH 454
 #define BAR_WIDTH 170
 #define BARS_WIDTH 290
 #define ROW_HEIGHT 76
@@ -35,7 +35,7 @@
 
 /* In columns. */
 #define MAX_TITLE 36
-#define MAX_KEYS 56
+#define MAX_KEYS 60
 #define MAX_SOURCE 24
 
 typedef struct {
