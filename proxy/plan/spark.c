@@ -164,8 +164,8 @@ void read_spark_plan(Reading *reading, const char *text)
     Forest forest = {reading, operators, by_id, reuses};
 
     read_lines(&forest, lines);
-    /* An error can stand in the plan's place. */
-    reading->has_failed |= g_hash_table_size(by_id) == 0;
+    /* An error can stand in the plan's place, with a tree of its own under it. */
+    reading->has_failed |= operators->len == 0 || !((Operator *)g_ptr_array_index(operators, 0))->id;
     for (guint i = 0; i < operators->len; i++) {
         Operator *node = g_ptr_array_index(operators, i);
         if (!node->parent)

@@ -54,6 +54,7 @@ static void test_no_plan(void)
         "",
         "STAGE DEPENDENCIES:\n  Stage-1 is a root stage",
         "== Physical Plan ==\norg.apache.spark.sql.AnalysisException: no such table",
+        "== Physical Plan ==\nAnalysisException: no such table\n+- 'Join LeftOuter, ('a.id = 'b.id)",
         "Error occurred during query planning: \n",
         "{}",
         "{\"STAGE PLANS\":[]}",
