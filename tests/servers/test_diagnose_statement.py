@@ -60,7 +60,7 @@ def test_beeline_shows_progress_and_the_guilty_join(server, proxy, chain):
     assert guilty["null_origin"] == "crcd.db_id: 9700 made by the join with crcd on line 3"
     assert float(guilty["busiest_before"][:-1]) > 50 > 20 > float(guilty["busiest_after"][:-1])
     assert (guilty["rule"], other["rule"]) == ("reorder", "")
-    assert "crcd and db give values to 3% of the rows" in guilty["cure"]
+    assert "crcd and db give values to 3% of the rows" in other["notes"]
     assert (other["line"], other["null_keys"], other["key_types"]) == ("3", "", "bigint = bigint")
     assert "unskew: 1 of 2 joins done; measuring the join with db on line 4" in done.stderr
     assert not server.execute(f"use {chain}", "show tables like 'never_made'")
@@ -110,11 +110,12 @@ def test_the_servers_error_reaches_the_client(server, proxy):
         assert cursor.fetchall() == [(1,)]
 
 
+# On the lab's Hive 3, a Tez job sometimes runs to its end after the server has said that it kills it.
 @pytest.mark.parametrize(
     "way",
     [pytest.param("cancel", marks=pytest.mark.sampled), pytest.param("leave", marks=pytest.mark.thorough)],
 )
-@pytest.mark.only_on("hive4", "hive3", "spark")
+@pytest.mark.only_on("hive4", "spark")
 def test_the_probe_stops_on_the_server(server, proxy, chain, way):
     def has_stopped():
         before = rows_read(server, counter)
