@@ -71,6 +71,8 @@ static Objection object_to_keys(const Pass *pass, const Risk *risk, Source **cop
             *copied = column_source(node) ? column_source(node) : *copied;
         }
     }
+    /* A hot value is of some key, and both sides of a key read a column. */
+    g_assert(*copied);
     return (Objection){0};
 }
 

@@ -13,6 +13,8 @@ typedef enum {
     AS_NOTHING,
     AS_TEXT,
     AS_NUMBER,
+    /* Never as text: Hive 3 prints an old date in two calendars, and only one side may be vectorised. */
+    AS_DATE,
     /* Hive compares text with an integer as doubles, and Spark as integers. So the text is tested as both. */
     AS_TEXT_AND_INTEGER,
 } Comparison;
@@ -49,14 +51,24 @@ static char *operand_as(const Tree *tree, const Node *operand, const char *type)
     return g_string_free(sql, FALSE);
 }
 
+/* A timestamp's text depends on calendars and time zones. */
+static gboolean prints_one_way(KeyType type)
+{
+    return type.family == TYPE_PRINTABLE && !g_str_has_prefix(type.name, "timestamp");
+}
+
 /* Returns the type to cast to, if any. */
 static char *choose_comparison(Inquiry *inquiry, const KeyType types[2], Tester *tester)
 {
     KeyType left = types[SIDE_LEFT];
     KeyType right = types[SIDE_RIGHT];
 
+    if (types_are_same(left, right) && g_str_equal(left.name, "date")) {
+        tester->comparison = AS_DATE;
+        return NULL;
+    }
     if ((left.family == TYPE_TEXT && right.family == TYPE_TEXT) ||
-        (left.family == TYPE_PRINTABLE && types_are_same(left, right))) {
+        (types_are_same(left, right) && prints_one_way(left))) {
         tester->comparison = AS_TEXT;
         return g_strdup("string");
     }
@@ -90,6 +102,20 @@ static void tester_prepare(Tester *tester, const Source *join, const Key *key)
     tester->literals = g_string_new(NULL);
 }
 
+static gboolean is_date(const char *literal)
+{
+    static const char shape[] = "'0000-00-00'";
+
+    for (gsize i = 0; i < sizeof shape; i++)
+        if (shape[i] == '0' ? !g_ascii_isdigit(literal[i]) : literal[i] != shape[i])
+            return FALSE;
+
+    char *end = NULL;
+    GDateYear year = (GDateYear)g_ascii_strtoull(literal + 1, &end, 10);
+    GDateMonth month = (GDateMonth)g_ascii_strtoull(end + 1, &end, 10);
+    return g_date_valid_dmy((GDateDay)g_ascii_strtoull(end + 1, NULL, 10), month, year);
+}
+
 /* NULL if no value of the key's type can equal it. */
 static char *fit(const Tester *tester, const char *literal)
 {
@@ -97,6 +123,8 @@ static char *fit(const Tester *tester, const char *literal)
         return NULL;
     if (tester->comparison == AS_TEXT)
         return literal_as_text(literal);
+    if (tester->comparison == AS_DATE)
+        return is_date(literal) ? g_strconcat("DATE ", literal, NULL) : NULL;
 
     g_autofree char *number = literal_as_number(literal);
     const char *whole = number ? number + (*number == '-') : NULL;
@@ -201,8 +229,9 @@ Objection hot_test_make(const Risk *risk, HotTest *test)
 
     const char *code = risk->maker ? "default-key" : "key-type";
     if (making.untyped)
-        return (Objection){code, making.untyped,
-                           "is not known to compare two texts, two exact numbers, or text with an integer"};
+        return (Objection){
+            code, making.untyped,
+            "is not known to compare two texts, dates or exact numbers, or text with an integer"};
     return (Objection){code, NULL, "no hot value fits the type in which the keys are compared"};
 }
 
