@@ -110,12 +110,12 @@ def test_the_servers_error_reaches_the_client(server, proxy):
         assert cursor.fetchall() == [(1,)]
 
 
-# On the lab's Hive 3, a Tez job sometimes runs to its end after the server has said that it kills it.
+# In local mode, a Tez job often runs to its end after Hive has killed it, with or without a proxy.
 @pytest.mark.parametrize(
     "way",
     [pytest.param("cancel", marks=pytest.mark.sampled), pytest.param("leave", marks=pytest.mark.thorough)],
 )
-@pytest.mark.only_on("hive4", "spark")
+@pytest.mark.only_on("spark")
 def test_the_probe_stops_on_the_server(server, proxy, chain, way):
     def has_stopped():
         before = rows_read(server, counter)
