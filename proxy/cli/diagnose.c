@@ -85,6 +85,12 @@ static void diagnosed_free(gpointer data)
     g_free(statement);
 }
 
+/* Whether the table's line leaves out something that the reader must know. */
+static gboolean needs_details(const UnskewJoinReport *join)
+{
+    return join->problem || join->is_skewed || join->is_by_key_alone || join->findings->len > 0;
+}
+
 static void print_joins(const Diagnosed *statement, const char *place, gboolean in_full)
 {
     g_auto(Terminal) terminal = terminal_open(stdout);
@@ -97,7 +103,7 @@ static void print_joins(const Diagnosed *statement, const char *place, gboolean 
     diagnose_table_print(&terminal, joins);
     for (guint i = 0; i < joins->len; i++) {
         const UnskewJoinReport *join = g_ptr_array_index(joins, i);
-        if (!in_full && !join->problem && !join->is_skewed && join->findings->len == 0)
+        if (!in_full && !needs_details(join))
             continue;
         terminal_end_line(&terminal);
         diagnose_details_print(&terminal, join);

@@ -175,17 +175,21 @@ char *describe_counts(const UnskewReport *report)
     GString *text = g_string_new(NULL);
     guint skewed = 0;
     guint unmeasured = 0;
+    gboolean is_sampled = FALSE;
 
     for (guint i = 0; i < report->joins->len; i++) {
         const UnskewJoinReport *join = g_ptr_array_index(report->joins, i);
         unmeasured += join->problem != NULL;
         skewed += hot_side(join) >= 0;
+        is_sampled |= !join->problem && join->is_sampled;
     }
     g_string_printf(text, "%u join%s", report->joins->len, plural(report->joins->len));
     if (unmeasured < report->joins->len)
         g_string_append_printf(text, ", %u skewed", skewed);
     if (unmeasured > 0)
         g_string_append_printf(text, ", %u not measured", unmeasured);
+    if (is_sampled)
+        g_string_append(text, "; estimated from a sample");
     return g_string_free(text, FALSE);
 }
 
@@ -270,7 +274,8 @@ char *describe_cause(const UnskewJoinReport *join)
 
 char *describe_limits(const UnskewJoinReport *join)
 {
-    static const char sampled[] = "the left side's counts are estimates from a sample";
+    static const char sampled[] = "the left side is a sample: its rows are scaled up, but not its distinct "
+                                  "keys or the right side's matches";
     static const char by_key[] = "ON tests more than the key, so matches and rows out are upper limits";
 
     if (join->is_sampled && join->is_by_key_alone)
