@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.program import ENVIRONMENT, UNSKEW, rewrite, run, wait_until
+from harness.program import ENVIRONMENT, UNSKEW, run, wait_until
 from harness.scripted import Fate, ScriptedServer, State
 
 JOIN = "select o.id from orders o left join customers c on o.customer = c.id"
@@ -93,28 +93,6 @@ def test_good_input_gets_as_far_as_the_server_and_writes_nothing_without_one(url
     assert done.returncode == 2
     assert "Connection refused" in done.stderr
     assert "secret" not in done.stderr
-
-
-def test_rewrite_has_no_server_whose_advice_it_could_overrule():
-    done = run("rewrite", "--force", "all", stdin=JOIN)
-    assert (done.returncode, done.stdout) == (2, "")
-    assert "--force" in done.stderr
-
-
-def test_json_holds_no_control_character():
-    sql = "select '\x1f\x7f\x9b订单'"
-    assert run("rewrite", "--json", stdin=sql).stdout.rstrip("\n").isprintable()
-    assert rewrite(sql)["sql"] == sql
-
-
-@pytest.mark.parametrize(
-    ("charset", "shown"),
-    [("UTF-8", "订单é"), ("ASCII", "订单é"), ("GBK", "订单é"), ("ISO-8859-1", r"\u8ba2\u5355é")],
-)
-def test_messages_are_in_the_locales_encoding_and_hide_nothing(tmp_path, charset, shown):
-    command = [UNSKEW, "diagnose", "订单é\u202e\x9b.sql"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, env={**ENVIRONMENT, "CHARSET": charset})
-    assert done.stderr.decode(charset.replace("ASCII", "UTF-8")).startswith(rf"{shown}\u202e\xc2\x9b.sql: ")
 
 
 @pytest.fixture

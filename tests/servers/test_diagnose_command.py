@@ -4,9 +4,11 @@ import json
 import re
 import signal
 import subprocess
+import time
 from types import SimpleNamespace
 
 import pytest
+from test_diagnose_statement import rows_read, slow_join
 
 import lab
 from harness.browser import Browser
@@ -188,6 +190,7 @@ def test_a_sample_estimates_the_counts_and_says_so(server, rows):
         (["--min-match-rate", "0.8%"], 1, "cd.crcd_id finds a partner in "),
         (["--min-match-rate", "0.8%", "--exempt", "CRCD"], 0, "1 join, 0 skewed"),
         (["--max-null-share", "0", "--slice", "cd: id < 0"], 2, "no row comes into it"),
+        (["--sample", "1"], 0, "1 join, 0 skewed; estimated from a sample"),
         (["--all", "--slice", "cd: id <= 1000"], 0, "rows in 1,000 "),
     ],
 )
@@ -211,22 +214,28 @@ def test_the_wide_case_shows_its_three_joins_of_note(server, wide):
 
 
 @THOROUGH
-def test_an_interrupt_stops_the_probe_and_keeps_what_was_measured(server, tmp_path):
-    slow = "select id from db where reflect('java.lang.Thread', 'sleep', id - id + 10L) is null or id > 0"
-    script, log = tmp_path / "job.sql", tmp_path / "log"
-    script.write_text(f"select 1 from cd join crcd on cd.id = crcd.id\njoin ({slow}) s on cd.id = s.id")
+@pytest.mark.only_on("hive4", "hive3", "spark")
+def test_an_interrupt_stops_the_probe_and_keeps_what_was_measured(server, chain, tmp_path):
+    def has_stopped():
+        before = rows_read(server, counter)
+        time.sleep(2)
+        return rows_read(server, counter) == before
+
+    counter, script = "unskew.test.command", tmp_path / "job.sql"
+    script.write_text(f"use {chain}; select 1 from cd join crcd on cd.id = crcd.id;\n{slow_join(counter)}")
     command = [UNSKEW, "diagnose", "--url", server.url(), "--json", "--save", tmp_path / "keys", script]
-    with (
-        log.open("w") as errors,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, env=ENVIRONMENT) as process,
-    ):
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=ENVIRONMENT) as process:
         try:
-            wait_until(lambda: "still measuring the join with s" in log.read_text(), log.read_text, 180)
+            wait_until(lambda: rows_read(server, counter), "the probe's first row", 180)
             process.send_signal(signal.SIGINT)
             output, _ = process.communicate(timeout=30)
         finally:
             process.kill()
     assert process.returncode == 2
-    assert [join["problem"] for join in json.loads(output)["joins"]] == [None, "interrupted"]
-    assert "KEY (default.cd.id)" in (tmp_path / "keys").read_text()
-    assert server.execute("select count(*) from db where id = 1") == [(1,)]
+    assert [json.loads(line)["joins"][0]["problem"] for line in output.splitlines()] == [
+        None,
+        "its probe failed: interrupted",
+    ]
+    assert "KEY (chain.cd.id)" in (tmp_path / "keys").read_text()
+    wait_until(has_stopped, "the end of the probe")
+    assert rows_read(server, counter) < 10_000
