@@ -128,7 +128,7 @@ def test_a_probe_past_the_timeout_is_cancelled_and_the_next_is_tried(server):
     done = run(*server.command, "--timeout", "1", "--json", stdin=f"{JOIN} join items i on o.id = i.id")
     assert done.returncode == 2
     for join in json.loads(done.stdout)["joins"]:
-        assert join["problem"].startswith("it was cancelled after 1 s; try --sample")
+        assert join["problem"].startswith("its probe failed: it was cancelled after 1 s; try --sample")
         assert (join["failed"], list(join["left"])) == (True, ["name"])
     assert [call.name for call in server.calls].count("CancelOperation") == 2
 

@@ -8,7 +8,6 @@ import time
 from types import SimpleNamespace
 
 import pytest
-from test_diagnose_statement import rows_read, slow_join
 
 import lab
 from harness.browser import Browser
@@ -213,20 +212,28 @@ def test_the_wide_case_shows_its_three_joins_of_note(server, wide):
     assert "(crcd.contract_no, crcd.zone) is NULL in 97.0%" in " ".join(done.stdout.split())
 
 
+# The lab's Hive 3 sometimes finishes a job that it says it kills.
 @THOROUGH
-@pytest.mark.only_on("hive4", "hive3", "spark")
+@pytest.mark.only_on("hive4", "spark")
 def test_an_interrupt_stops_the_probe_and_keeps_what_was_measured(server, chain, tmp_path):
-    def has_stopped():
-        before = rows_read(server, counter)
-        time.sleep(2)
-        return rows_read(server, counter) == before
+    def last_id():
+        return int(server.execute("select reflect('java.lang.System', 'getProperty', 'last.id', '0')")[0][0])
 
-    counter, script = "unskew.test.command", tmp_path / "job.sql"
-    script.write_text(f"use {chain}; select 1 from cd join crcd on cd.id = crcd.id;\n{slow_join(counter)}")
+    def has_stopped():
+        before = last_id()
+        time.sleep(2)
+        return last_id() == before
+
+    # It takes 100 s, and leaves each id in a property of the server's.
+    script = tmp_path / "job.sql"
+    script.write_text(f"""use {chain}; select 1 from cd join crcd on cd.id = crcd.id;
+        select 1 from (select id from cd where reflect('java.lang.System', 'setProperty', 'last.id',
+            cast(id + length(reflect('java.lang.Thread', 'sleep', id * 0 + 10)) as string)) != 'never') a
+        left join db on a.id = db.id""")
     command = [UNSKEW, "diagnose", "--url", server.url(), "--json", "--save", tmp_path / "keys", script]
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=ENVIRONMENT) as process:
         try:
-            wait_until(lambda: rows_read(server, counter), "the probe's first row", 180)
+            wait_until(last_id, "the probe's first row", 180)
             process.send_signal(signal.SIGINT)
             output, _ = process.communicate(timeout=30)
         finally:
@@ -238,4 +245,4 @@ def test_an_interrupt_stops_the_probe_and_keeps_what_was_measured(server, chain,
     ]
     assert "KEY (chain.cd.id)" in (tmp_path / "keys").read_text()
     wait_until(has_stopped, "the end of the probe")
-    assert rows_read(server, counter) < 10_000
+    assert last_id() < 10_000
