@@ -205,12 +205,20 @@ static void add_setting(gpointer name, gpointer value, gpointer data)
     g_hash_table_insert(step->settings, g_strdup(name), g_strdup(value));
 }
 
+static void replace_setting(UnskewDiagnosis *diagnosis, const char *name, const char *bad, char *good)
+{
+    const char *value = NULL;
+
+    if (inquiry_need_setting(&diagnosis->inquiry, name, &value) && value &&
+        g_ascii_strcasecmp(value, bad) == 0)
+        add_setting((gpointer)name, good, &diagnosis->step);
+}
+
 /* The earlier joins in a probe are cured by what was measured of them, and its narrow rows get few tasks. */
 static void tune_probe(UnskewDiagnosis *diagnosis)
 {
     g_autoptr(UnskewOptions) options = unskew_options_new();
     UnskewStep *step = &diagnosis->step;
-    const char *adds_up = NULL;
     gint64 reducers = 0;
 
     options->allows_settings = diagnosis->options->allows_settings;
@@ -224,11 +232,22 @@ static void tune_probe(UnskewDiagnosis *diagnosis)
     if (options->allows_settings && !diagnosis->survey->is_spark) {
         if (inquiry_need_number(&diagnosis->inquiry, REDUCERS_SETTING, &reducers) && reducers > 0)
             add_setting(REDUCERS_SETTING, "-1", step);
-        if (inquiry_need_setting(&diagnosis->inquiry, "hive.map.aggr", &adds_up) && adds_up &&
-            g_ascii_strcasecmp(adds_up, "true") != 0)
-            add_setting("hive.map.aggr", "true", step);
+        replace_setting(diagnosis, "hive.map.aggr", "false", "true");
     }
     diagnosis->was_tuned = step->settings || result->status == UNSKEW_REWRITTEN;
+}
+
+/* With their defaults, Hive 3 can give one vectorised expression another's value. No probe goes without. */
+static void avoid_wrong_counts(UnskewDiagnosis *diagnosis)
+{
+    const char *is_on = NULL;
+
+    if (!diagnosis->options->allows_settings || !diagnosis->survey->is_hive_3 ||
+        !inquiry_need_setting(&diagnosis->inquiry, "hive.vectorized.execution.enabled", &is_on) || !is_on ||
+        g_ascii_strcasecmp(is_on, "true") != 0)
+        return;
+    replace_setting(diagnosis, "hive.vectorized.if.expr.mode", "better", "good");
+    replace_setting(diagnosis, "hive.vectorized.reuse.scratch.columns", "true", "false");
 }
 
 static Subject *current_subject(const UnskewDiagnosis *diagnosis)
@@ -267,6 +286,8 @@ static void prepare_probe(UnskewDiagnosis *diagnosis, Subject *subject)
     stage_run(&stage, drop_comments, &step->sql);
     if (!stage.problem && step->kind == UNSKEW_STEP_ROWS && !diagnosis->is_plain)
         tune_probe(diagnosis);
+    if (step->kind == UNSKEW_STEP_ROWS)
+        avoid_wrong_counts(diagnosis);
     stage_run(&stage, slice_tables, &step->sql);
     stage_run(&stage, check_is_one_query, &step->sql);
     if (stage.problem && !has_questions(diagnosis))

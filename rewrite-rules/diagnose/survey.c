@@ -215,6 +215,7 @@ static void learn_engine(Survey *survey, Inquiry *inquiry)
     survey->is_spark = inquiry_need_setting(inquiry, "hive.execution.engine", &engine) && !engine;
     survey->is_hive_2 = engine && !hive_is_3_or_later(inquiry);
     survey->filters_nulls = survey->is_spark || hive_is_4_or_later(inquiry);
+    survey->is_hive_3 = engine && !survey->is_hive_2 && !survey->filters_nulls;
 }
 
 Survey *survey_new(const Tree *tree, Inquiry *inquiry, SourceMap *map, const UnskewOptions *options)

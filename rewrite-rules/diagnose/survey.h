@@ -70,6 +70,7 @@ typedef struct {
     GPtrArray *reports;  /* likewise */
     gboolean is_spark;
     gboolean is_hive_2;
+    gboolean is_hive_3;
     gboolean filters_nulls; /* the server keeps NULL keys out of a shuffle if it need not preserve them */
 } Survey;
 

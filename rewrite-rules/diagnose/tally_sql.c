@@ -27,42 +27,57 @@ char *tally_types_sql(const Survey *survey, const Subject *subject, Side side)
     return query_with(ctes, g_string_append(sql, "\nLIMIT 0")->str);
 }
 
-/* `cause` is 0 for a key without NULL, and else counts that side's causes from 1. */
-static void append_cause(GString *sql, const Subject *subject, Side side)
-{
-    const GArray *causes = subject->sides[side].causes;
-
-    for (guint i = 0; i < subject->parts->len; i++) {
-        part_append_compared(g_string_append(sql, i > 0 ? " AND " : "CASE WHEN "), subject_part(subject, i),
-                             side);
-        g_string_append(sql, " IS NOT NULL");
-    }
-    g_string_append(sql, " THEN 0");
-    for (guint i = 0; i + 1 < causes->len; i++)
-        g_string_append_printf(sql, " WHEN %s THEN %u", g_array_index(causes, NullCause, i).test, i + 1);
-    g_string_append_printf(sql, " ELSE %u END AS cause", causes->len);
-}
-
-static void append_rows(GString *sql, const Survey *survey, const Subject *subject, Side side)
-{
-    const GPtrArray *conditions = subject->sides[side].conditions;
-
-    g_string_append_printf(sql, "SELECT %d AS side, ", side);
-    for (guint i = 0; i < subject->parts->len; i++) {
-        part_append_compared(sql, subject_part(subject, i), side);
-        g_string_append_printf(sql, " AS k%u, ", i);
-    }
-    inputs_append_terms(g_string_append(sql, conditions->len > 0 ? "CASE WHEN " : ""), survey->tree,
-                        conditions);
-    g_string_append(sql, conditions->len > 0 ? " THEN 1 ELSE 0 END AS may_match, " : "1 AS may_match, ");
-    append_cause(sql, subject, side);
-    inputs_append_side(sql, survey, subject, side);
-}
-
 static void append_key_list(GString *sql, const Subject *subject)
 {
     for (guint i = 0; i < subject->parts->len; i++)
         g_string_append_printf(sql, "%sk%u", i > 0 ? ", " : "", i);
+}
+
+/* 1 if the key has a NULL, and this is the first cause whose test it passes. */
+static void append_has_cause(GString *sql, const Subject *subject, Side side, guint cause)
+{
+    const GArray *causes = subject->sides[side].causes;
+
+    for (guint i = 0; i < subject->parts->len; i++) {
+        part_append_compared(g_string_append(sql, i > 0 ? " OR " : "if(("), subject_part(subject, i), side);
+        g_string_append(sql, " IS NULL");
+    }
+    g_string_append_c(sql, ')');
+    for (guint i = 0; i <= cause; i++)
+        g_string_append_printf(sql, " AND %s(%s)", i < cause ? "NOT " : "",
+                               g_array_index(causes, NullCause, i).test);
+    g_string_append(sql, ", 1, 0)");
+}
+
+/* What a row of one side adds to the counts of `counted`. */
+static void append_ones(GString *sql, const Survey *survey, const Subject *subject, Side side, Side counted)
+{
+    const SubjectSide *own = &subject->sides[counted];
+
+    g_string_append_printf(sql, ", %d AS n%d", side == counted, counted);
+    if (own->conditions->len > 0 && side == counted) {
+        inputs_append_terms(g_string_append(sql, ", if("), survey->tree, own->conditions);
+        g_string_append_printf(sql, ", 1, 0) AS e%d", counted);
+    } else if (own->conditions->len > 0) {
+        g_string_append_printf(sql, ", 0 AS e%d", counted);
+    }
+    for (guint i = 0; i + 1 < own->causes->len; i++) {
+        g_string_append(sql, side == counted ? ", " : ", 0");
+        if (side == counted)
+            append_has_cause(sql, subject, side, i);
+        g_string_append_printf(sql, " AS c%d_%u", counted, i);
+    }
+}
+
+static void append_rows(GString *sql, const Survey *survey, const Subject *subject, Side side)
+{
+    for (guint i = 0; i < subject->parts->len; i++) {
+        part_append_compared(g_string_append(sql, i > 0 ? ", " : "SELECT "), subject_part(subject, i), side);
+        g_string_append_printf(sql, " AS k%u", i);
+    }
+    append_ones(sql, survey, subject, side, SIDE_LEFT);
+    append_ones(sql, survey, subject, side, SIDE_RIGHT);
+    inputs_append_side(sql, survey, subject, side);
 }
 
 /* 1 for a key that has no NULL; with `to_match`, none in a part that is compared with =. */
@@ -72,7 +87,7 @@ static void append_is_whole(GString *sql, const Subject *subject, gboolean to_ma
     for (guint i = 0; i < subject->parts->len; i++)
         if (!to_match || !subject_part(subject, i)->is_null_safe)
             g_string_append_printf(sql, " AND k%u IS NOT NULL", i);
-    g_string_append(sql, ", 1, 0)");
+    g_string_append(sql, ", 1L, 0L)");
 }
 
 /* For each key and side: n rows, of which e can match, and c for each cause. */
@@ -82,30 +97,33 @@ static void append_keys(GString *sql, const Survey *survey, const Subject *subje
     append_is_whole(g_string_append(sql, ", "), subject, FALSE);
     g_string_append(sql, " AS whole");
     for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
-        g_string_append_printf(sql, ",\nsum(if(side = %d, 1, 0)) AS n%d, sum(if(side = %d, may_match, 0)) * ",
-                               side, side, side);
+        const SubjectSide *own = &subject->sides[side];
+        g_string_append_printf(sql, ",\nsum(n%d) AS n%d, sum(%c%d) * ", side, side,
+                               own->conditions->len > 0 ? 'e' : 'n', side);
         append_is_whole(sql, subject, TRUE);
         g_string_append_printf(sql, " AS e%d", side);
-        for (guint i = 1; i < subject->sides[side].causes->len; i++)
-            g_string_append_printf(sql, ", sum(if(side = %d AND cause = %u, 1, 0)) AS c%d_%u", side, i, side,
-                                   i);
+        for (guint i = 0; i + 1 < own->causes->len; i++)
+            g_string_append_printf(sql, ", sum(c%d_%u) AS c%d_%u", side, i, side, i);
     }
     append_rows(g_string_append(sql, "\nFROM (\n"), survey, subject, SIDE_LEFT);
     append_rows(g_string_append(sql, "\nUNION ALL\n"), survey, subject, SIDE_RIGHT);
     append_key_list(g_string_append(sql, "\n) unskew_rows GROUP BY "), subject);
 }
 
-/* The keys that do not repeat share one record, and so one group. */
+/*
+ * The keys that do not repeat share one record, and so one group. Without CBO, Hive rolls up no column that
+ * an aggregate reads, so the record has two names.
+ */
 static void append_records(GString *sql, const Survey *survey, const Subject *subject)
 {
-    g_string_append(sql, "SELECT unskew_keys.*, if(n0 > 1 OR n1 > 1, concat_ws('/', cast(n0 AS string), "
+    g_string_append(sql, "SELECT unskew_records.*, record AS grouped FROM (\n"
+                         "SELECT unskew_keys.*, if(n0 > 1 OR n1 > 1, concat_ws('/', cast(n0 AS string), "
                          "cast(e1 AS string), cast(n1 AS string), cast(e0 AS string)");
     for (guint i = 0; i < subject->parts->len; i++)
-        g_string_append_printf(sql,
-                               ", if(k%u IS NULL, 'n', concat('x', hex(substr(cast(k%u AS string), 1, %d))))",
-                               i, i, MAX_LITERAL_BYTES + 1);
+        g_string_append_printf(sql, ", coalesce(concat('x', hex(substr(cast(k%u AS string), 1, %d))), 'n')",
+                               i, MAX_LITERAL_BYTES + 1);
     append_keys(g_string_append(sql, "), '" NO_RECORD "') AS record\nFROM (\n"), survey, subject);
-    g_string_append(sql, "\n) unskew_keys");
+    g_string_append(sql, "\n) unskew_keys\n) unskew_records");
 }
 
 static void append_count(GString *sql, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -122,15 +140,15 @@ static void append_count(GString *sql, const char *format, ...)
 static void append_side_totals(GString *sql, const Subject *subject, int side)
 {
     append_count(sql, "sum(n%d)", side);
-    append_count(sql, "sum(e%d * if(e%d > 0, 1, 0))", side, !side);
+    append_count(sql, "sum(e%d * if(e%d > 0, 1L, 0L))", side, !side);
     append_count(sql, "sum(n%d * (1 - whole))", side);
-    append_count(sql, "sum(if(n%d > 0, whole, 0))", side);
-    append_count(sql, "max(e%d * if(e%d > 0, 1, 0))", !side, side);
+    append_count(sql, "sum(whole * if(n%d > 0, 1L, 0L))", side);
+    append_count(sql, "max(e%d * if(e%d > 0, 1L, 0L))", !side, side);
     g_string_append_printf(sql,
                            ",\ncoalesce(max(if(n%d > 1 AND whole = 1, concat(lpad(cast(n%d AS string), 20, "
                            "'0'), '/', record), '" NO_RECORD "')), '" NO_RECORD "')",
                            side, side);
-    for (guint i = 1; i < subject->sides[side].causes->len; i++)
+    for (guint i = 0; i + 1 < subject->sides[side].causes->len; i++)
         append_count(sql, "sum(c%d_%u)", side, i);
 }
 
@@ -141,7 +159,7 @@ static void append_inexact(GString *sql, const Subject *subject)
     for (guint i = 0; i < subject->parts->len; i++)
         if (g_strcmp0(subject_part(subject, i)->compared_as, "double") == 0)
             g_string_append_printf(test, " OR abs(k%u) >= " FIRST_INEXACT, i);
-    append_count(sql, "sum((n0 + n1) * if(%s, 1, 0))", test->str);
+    append_count(sql, "sum((n0 + n1) * if(%s, 1L, 0L))", test->str);
 }
 
 char *tally_sql(const Survey *survey, const Subject *subject)
@@ -156,8 +174,8 @@ char *tally_sql(const Survey *survey, const Subject *subject)
     append_inexact(sql, subject);
     append_side_totals(sql, subject, SIDE_LEFT);
     append_side_totals(sql, subject, SIDE_RIGHT);
-    append_records(g_string_append(sql, ",\nrecord) AS tally\nFROM (\n"), survey, subject);
+    append_records(g_string_append(sql, ",\ngrouped) AS tally\nFROM (\n"), survey, subject);
     g_string_append_printf(
-        sql, "\n) unskew_records GROUP BY record WITH ROLLUP\nORDER BY tally DESC LIMIT %d", MAX_ROWS);
+        sql, "\n) unskew_groups GROUP BY grouped WITH ROLLUP\nORDER BY tally DESC LIMIT %d", MAX_ROWS);
     return query_with(ctes, sql->str);
 }
