@@ -212,9 +212,9 @@ def test_the_wide_case_shows_its_three_joins_of_note(server, wide):
     assert "(crcd.contract_no, crcd.zone) is NULL in 97.0%" in " ".join(done.stdout.split())
 
 
-# The lab's Hive 3 sometimes finishes a job that it says it kills.
+# In local mode, a Tez job often runs to its end after Hive has killed it.
 @THOROUGH
-@pytest.mark.only_on("hive4", "spark")
+@pytest.mark.only_on("spark")
 def test_an_interrupt_stops_the_probe_and_keeps_what_was_measured(server, chain, tmp_path):
     def last_id():
         return int(server.execute("select reflect('java.lang.System', 'getProperty', 'last.id', '0')")[0][0])
