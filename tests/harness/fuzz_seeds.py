@@ -56,7 +56,7 @@ def sql_words():
 def diagnosis():
     for case in itertools.chain.from_iterable(map(case_files.read, case_files.FILES)):
         yield case.sql.encode()
-    yield b"VERSION 1; KEY (dw.a.k, lower(a.`b`)) MEETS (b.id, b.v) ROWS 9 NULLS 1 HOT (0, 'a\\''), (-1.5, '');"
+    yield b"VERSION 1; KEY (dw.a.k, lower(a.`b`)) MEETS (b.id, b.v) ROWS 9 HOT (0, 'a\\''), (-1.5, '');"
 
 
 def asks(name, *args, **fields):
@@ -178,5 +178,11 @@ def plan_words():
     return [*sorted(set(re.findall(r'"([\w :>-]{4,})"', sources))), "analyze ", "${a}", "\\\\ud800"]
 
 
-WORDS = {"sql": sql_words, "link": link_words, "message": link_words, "plan": plan_words, "diagnosis": sql_words}
+WORDS = {
+    "sql": sql_words,
+    "link": link_words,
+    "message": link_words,
+    "plan": plan_words,
+    "diagnosis": sql_words,
+}
 INPUTS = {"sql": sql, "link": link, "message": message, "plan": plan, "diagnosis": diagnosis}
