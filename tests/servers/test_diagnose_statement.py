@@ -111,10 +111,8 @@ def test_the_servers_error_reaches_the_client(server, proxy):
 
 
 # In local mode, a Tez job often runs to its end after Hive has killed it, with or without a proxy.
-@pytest.mark.parametrize(
-    "way",
-    [pytest.param("cancel", marks=pytest.mark.sampled), pytest.param("leave", marks=pytest.mark.thorough)],
-)
+@pytest.mark.thorough
+@pytest.mark.parametrize("way", ["cancel", "leave"])
 @pytest.mark.only_on("spark")
 def test_the_probe_stops_on_the_server(server, proxy, chain, way):
     def has_stopped():

@@ -52,6 +52,7 @@ def map_joins_on(server):
     return "set hive.auto.convert.join=true"
 
 
+@pytest.mark.sampled
 def test_a_map_join_is_left_alone_unless_a_rule_is_forced(server, proxy, chain):
     sql = f"/* ${{nothing}} */ create table never_made stored as orc as {THREE_TABLE}"
     assert verdicts(Trial(server, proxy, chain).report(sql)) == ["change reorder"]
@@ -140,6 +141,7 @@ def test_a_join_of_few_rows_is_left_alone(server, proxy, counted):
     assert verdicts(trial.report(chain_from("tiny"), force="all")) == ["change reorder"]
 
 
+@pytest.mark.sampled
 def test_stored_nulls_are_found_by_the_statistics_alone(server, proxy, counted):
     trial = Trial(server, proxy, counted)
     sql = "select a.id, b.next from big a left join few b on a.{} = b.id"
@@ -147,7 +149,7 @@ def test_stored_nulls_are_found_by_the_statistics_alone(server, proxy, counted):
     assert verdicts(trial.report(sql.format("next"))) == []
 
 
-@pytest.mark.sampled
+@pytest.mark.thorough
 def test_stored_nulls_are_cured(server, proxy, counted):
     sql = "select a.id, b.next from big a left join few b on a.rare = b.id"
     assert rules(Trial(server, proxy, counted).assert_cured(sql)) == {"null-spread"}
