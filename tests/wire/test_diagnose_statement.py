@@ -174,8 +174,9 @@ def test_a_failed_probe_costs_only_its_join(server, client, counts, fault, messa
     operation = client.start(client.open(), DIAGNOSE, runAsync=False)
     measured, failed = table(client, operation)
     assert (measured["line"], measured["left_rows"]) == ("4", "0")
-    assert (failed["line"], failed["left_rows"], failed["notes"]) == ("3", "", f"not measured: {message}")
-    assert f"INFO  : unskew: line 3: not measured: {message}" in client.log(operation)
+    note = f"not measured: its probe failed: {message}"
+    assert (failed["line"], failed["left_rows"], failed["notes"]) == ("3", "", note)
+    assert f"INFO  : unskew: line 3: {note}" in client.log(operation)
     assert server.open_operations == {}
 
 
@@ -184,7 +185,10 @@ def test_it_fails_if_every_probe_does(proxy, client, counts, is_async):
     counts += [Fate(refusal="Table not found 'crcd'")] * 2
     response = client.execute(client.open(), DIAGNOSE, runAsync=is_async)
     status = client.wait(response.operationHandle) if is_async else response.status
-    assert status.errorMessage == "unskew: no join could be measured: line 3: Table not found 'crcd'"
+    assert (
+        status.errorMessage
+        == "unskew: no join could be measured: line 3: its probe failed: Table not found 'crcd'"
+    )
     assert "crcd" not in proxy.log
 
 
