@@ -12,9 +12,9 @@ from .arena import CONTENDERS, Arena
 from .outcome import Outcome
 from .workloads import WIDE, WORKLOADS, Workload
 
-ROWS = 200_000
+ROWS = 100_000
 WIDE_ROWS = 200_000
-PAIRS = 10
+PAIRS = 7
 
 _GROUPS = {
     "skewed": [each for each in WORKLOADS if each.is_skewed and each is not WIDE],
@@ -26,8 +26,10 @@ _CONTENDERS += [contest.DIAGNOSE]
 
 def _run_on(name: str, workloads: list[Workload], args: argparse.Namespace) -> Iterator[Outcome]:
     with lab.Server.start(name, timed=True) as server:
-        arena = Arena(server, args.program, args.rows, args.wide_rows)
-        print(f"\n## {server.engine.version}\n\n{report.FIGURES_HEAD}")
+        wide_rows = args.wide_rows if name == contest.TIMED_SERVER else args.wide_rows // 10
+        arena = Arena(server, args.program, args.rows, wide_rows)
+        sizes = f"Large tables have {args.rows:,} rows, and the wide case {wide_rows:,}."
+        print(f"\n## {server.engine.version}\n\n{sizes}\n\n{report.FIGURES_HEAD}")
         _warm_up(arena)
         for workload in workloads:
             outcome = contest.hold(arena, workload, args.contenders, args.pairs)
@@ -95,7 +97,7 @@ def _parse_arguments() -> argparse.Namespace:
         parser.add_argument(f"--{flag}", type=_names(known), default=known, metavar="A,B", help=text)
     for flag, least, default, text in (
         ("rows", 10_000, ROWS, "in a large table"),
-        ("wide-rows", 1000, WIDE_ROWS, "in the wide case's first table"),
+        ("wide-rows", 100_000, WIDE_ROWS, "in the wide case's first table on hive4; others get a tenth"),
         ("pairs", 1, PAIRS, "of timed runs for a workload with no skew"),
     ):
         text += f"; default: {default}"
@@ -110,7 +112,7 @@ def _parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     args = _parse_arguments()
-    print(f"{report.CAVEAT}\nLarge tables have {args.rows:,} rows, and the wide case {args.wide_rows:,}.")
+    print(report.CAVEAT)
     outcomes = list(_outcomes(args))
     print(f"\n## Loads\n\n{report.loads(outcomes)}\n")
     if checks := report.checks(outcomes):

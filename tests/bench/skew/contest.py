@@ -12,6 +12,8 @@ from .targets import Check
 from .workloads import WIDE, Workload
 
 DIAGNOSE = "diagnose"  # chosen like a contender, but it runs only on the wide case and makes no table
+# The wide case needs minutes for its hot task to stand out from a task's fixed cost, so one server does that.
+TIMED_SERVER = "hive4"
 
 
 def hold(arena: Arena, workload: Workload, contenders: Collection[str], pairs: int) -> Outcome:
@@ -60,7 +62,7 @@ def _judge(arena: Arena, workload: Workload, plain: list[Run], unskew: list[Run]
         yield targets.is_reported(workload.finding, diagnose(arena.program, arena.server, workload))
     else:
         yield targets.is_even(after)
-    if workload is WIDE:
+    if workload is WIDE and arena.server.name == TIMED_SERVER:
         yield targets.is_faster(before, after)
 
 

@@ -25,22 +25,24 @@ def _figures(outcomes: list[Outcome]) -> str:
     parts = [_conditions(outcomes), "### Against the targets", report.score(outcomes)]
     parts += [report.checks(outcomes), "### Loads", report.loads(outcomes)]
     for server in dict.fromkeys(outcome.server for outcome in outcomes):
-        rows = (report.figures(outcome) for outcome in outcomes if outcome.server == server)
-        parts += [f"### {engines.engine(server).version}", "\n".join([report.FIGURES_HEAD, *rows])]
+        own = [outcome for outcome in outcomes if outcome.server == server]
+        table = "\n".join([report.FIGURES_HEAD, *map(report.figures, own)])
+        parts += [f"### {engines.engine(server).version}", _sizes(own), table]
     return "\n" + "\n\n".join(parts) + "\n\n"
 
 
 def _conditions(outcomes: list[Outcome]) -> str:
-    def sizes(is_wide: bool) -> str:
-        found = {each.table_rows for each in outcomes if (each.workload == WIDE.name) == is_wide}
-        return " or ".join(f"{rows:,}" for rows in sorted(found))
-
     seconds = sum(each.seconds for each in outcomes)
     others = sum(each.others_cores * each.seconds for each in outcomes) / seconds
-    text = (
-        f"Measured in {seconds / 60:.0f} minutes on {machine.describe()}.\n"
-        f"Large tables have {sizes(False)} rows, and the wide case's first table {sizes(True)}."
-    )
+    text = f"Measured in {seconds / 60:.0f} minutes on {machine.describe()}."
     if others > _QUIET_CORES:
         text += f"\nOther programs kept {others:.1f} cores busy, so times are noisy. Loads are not affected."
     return text
+
+
+def _sizes(outcomes: list[Outcome]) -> str:
+    def rows(is_wide: bool) -> str:
+        found = {each.table_rows for each in outcomes if (each.workload == WIDE.name) == is_wide}
+        return " or ".join(f"{count:,}" for count in sorted(found))
+
+    return f"Large tables have {rows(False)} rows, and the first table of `wide` has {rows(True)}."
