@@ -12,6 +12,8 @@
 typedef enum {
     AS_NOTHING,
     AS_TEXT,
+    /* Spark keeps the padding of a char when it casts one, and Hive drops it. */
+    AS_TRIMMED_TEXT,
     AS_NUMBER,
     /* Never as text: Hive 3 prints an old date in two calendars, and only one side may be vectorised. */
     AS_DATE,
@@ -69,7 +71,7 @@ static char *choose_comparison(Inquiry *inquiry, const KeyType types[2], Tester 
     }
     if ((left.family == TYPE_TEXT && right.family == TYPE_TEXT) ||
         (types_are_same(left, right) && prints_one_way(left))) {
-        tester->comparison = AS_TEXT;
+        tester->comparison = left.name && g_str_has_prefix(left.name, "char") ? AS_TRIMMED_TEXT : AS_TEXT;
         return g_strdup("string");
     }
     if (MIN(left.family, right.family) == TYPE_INTEGER && MAX(left.family, right.family) == TYPE_TEXT) {
@@ -96,9 +98,12 @@ static void tester_prepare(Tester *tester, const Source *join, const Key *key)
     KeyType types[2] = {key_type_of(key->operands[SIDE_LEFT]), key_type_of(key->operands[SIDE_RIGHT])};
     g_autofree char *common = choose_comparison(scopes->inquiry, types, tester);
 
-    for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++)
-        tester->operands[side] = operand_as(scopes->tree, key->operands[side],
-                                            g_strcmp0(common, types[side].name) ? common : NULL);
+    for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
+        g_autofree char *sql = operand_as(scopes->tree, key->operands[side],
+                                          g_strcmp0(common, types[side].name) ? common : NULL);
+        tester->operands[side] =
+            tester->comparison == AS_TRIMMED_TEXT ? g_strdup_printf("rtrim(%s)", sql) : g_steal_pointer(&sql);
+    }
     tester->literals = g_string_new(NULL);
 }
 
@@ -116,6 +121,16 @@ static gboolean is_date(const char *literal)
     return g_date_valid_dmy((GDateDay)g_ascii_strtoull(end + 1, NULL, 10), month, year);
 }
 
+static char *as_trimmed_text(const char *literal)
+{
+    g_autofree char *text = literal_as_text(literal);
+    gsize length = strlen(text) - 1;
+
+    while (text[length - 1] == ' ')
+        length--;
+    return g_strdup_printf("%.*s'", (int)length, text);
+}
+
 /* NULL if no value of the key's type can equal it. */
 static char *fit(const Tester *tester, const char *literal)
 {
@@ -123,6 +138,8 @@ static char *fit(const Tester *tester, const char *literal)
         return NULL;
     if (tester->comparison == AS_TEXT)
         return literal_as_text(literal);
+    if (tester->comparison == AS_TRIMMED_TEXT)
+        return as_trimmed_text(literal);
     if (tester->comparison == AS_DATE)
         return is_date(literal) ? g_strconcat("DATE ", literal, NULL) : NULL;
 
