@@ -140,8 +140,9 @@ static char *fit(const Tester *tester, const char *literal)
         return literal_as_text(literal);
     if (tester->comparison == AS_TRIMMED_TEXT)
         return as_trimmed_text(literal);
+    /* Hive 2 takes no DATE literal in ON without its optimizer. */
     if (tester->comparison == AS_DATE)
-        return is_date(literal) ? g_strconcat("DATE ", literal, NULL) : NULL;
+        return is_date(literal) ? g_strdup_printf("cast(%s AS date)", literal) : NULL;
 
     g_autofree char *number = literal_as_number(literal);
     const char *whole = number ? number + (*number == '-') : NULL;
