@@ -1,6 +1,7 @@
 /* The driver of diagnose/: it surveys the statement, has each join counted in turn, and gives the verdict. */
 #include <string.h>
 
+#include "diagnose/carried.h"
 #include "diagnose/comparison.h"
 #include "diagnose/entries.h"
 #include "diagnose/load.h"
@@ -267,6 +268,7 @@ static void write_query(UnskewDiagnosis *diagnosis, Subject *subject)
     }
     if (!subject->report->sides[SIDE_LEFT].types) {
         comparison_choose(diagnosis->survey, subject);
+        carried_find(diagnosis->survey, subject);
         null_causes_list(diagnosis->survey, subject);
     }
     step->kind = UNSKEW_STEP_ROWS;

@@ -90,6 +90,7 @@ rules_sources = files(
   'probe/settle.c',
   'probe/slices.c',
   'probe/stage.c',
+  'diagnose/carried.c',
   'diagnose/comparison.c',
   'diagnose/entries.c',
   'diagnose/findings.c',
@@ -101,6 +102,7 @@ rules_sources = files(
   'diagnose/tally_read.c',
   'diagnose/tally_sql.c',
   'diagnose/terms.c',
+  'diagnose/unapplied.c',
   'diagnose/verdict.c',
 )
 

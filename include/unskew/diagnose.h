@@ -83,7 +83,10 @@ typedef struct {
     const char *rule;       /* that cures it, or NULL */
     gboolean needs_profile; /* the session's settings alone would not apply that rule */
     char *cure;             /* in words; empty if none is needed */
-    /* Of UnskewNote: "duplicate-keys", "type-mismatch", "casts-to-null", "loses-digits", "rarely-matches" */
+    /*
+     * Of UnskewNote: "duplicate-keys", "type-mismatch", "casts-to-null", "loses-digits", "rarely-matches" and
+     * "unapplied-filter"
+     */
     GPtrArray *findings;
 } UnskewJoinReport;
 

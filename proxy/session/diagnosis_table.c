@@ -86,11 +86,13 @@ static void add_values(GString *cell, const UnskewSideReport *side)
 
 static void add_findings(GString **row, const GPtrArray *findings)
 {
+    static const char *const of_types[] = {"type-mismatch", "casts-to-null", "loses-digits", NULL};
+
     for (guint i = 0; i < findings->len; i++) {
         const UnskewNote *note = g_ptr_array_index(findings, i);
-        guint column = g_str_equal(note->code, "duplicate-keys")   ? DUPLICATES
-                       : g_str_equal(note->code, "rarely-matches") ? NOTES
-                                                                   : KEY_TYPES;
+        guint column = g_str_equal(note->code, "duplicate-keys") ? DUPLICATES
+                       : g_strv_contains(of_types, note->code)   ? KEY_TYPES
+                                                                 : NOTES;
         g_string_append(item(row[column]), note->reason);
     }
 }

@@ -186,13 +186,28 @@ static void search_list(Search *search, const GPtrArray *list, const char *sourc
     }
 }
 
-/* The entry's database is then checked, and the user shown to have such a table. */
-static void ask_for_tables(const Search *search)
+/*
+ * Hot values are data. They go only to a user who can describe their tables, and an alias that is spelled
+ * like a table is not that table.
+ */
+static gboolean may_see_values(const Search *search, const ProfileEntry *entry)
 {
-    for (guint i = 0; i < join_keys(search->risk.join)->len; i++)
-        FOR_SUBTREE (node, operand_at(search, i))
-            if (node_column(node))
-                source_ask(column_at_bottom(node_column(node))->source);
+    gboolean may_see = TRUE;
+    gboolean has_table = FALSE;
+
+    for (guint i = 0; i < join_keys(search->risk.join)->len; i++) {
+        if (key_is_second(search->scopes->tree, join_key(search->risk.join, i)))
+            continue;
+        FOR_SUBTREE (node, operand_at(search, i)) {
+            Source *source = node_column(node) ? column_at_bottom(node_column(node))->source : NULL;
+            if (!source || !source_is_stored(source))
+                continue;
+            source_ask(source);
+            has_table = TRUE;
+            may_see &= source_table(source) != NULL;
+        }
+    }
+    return may_see && (has_table || !entry->key->database);
 }
 
 static void search_profile(Search *search)
@@ -200,11 +215,10 @@ static void search_profile(Search *search)
     const Source *join = search->risk.join;
     const ProfileEntry *entry = side_profile(join, search->risk.side, TRUE);
 
-    if (!entry || entry->hot->len == 0)
+    if (!entry || entry->hot->len == 0 || !may_see_values(search, entry))
         return;
 
     g_autoptr(KeyName) own = side_key_name(join, search->risk.side);
-    ask_for_tables(search);
     for (guint i = 0; i < entry->hot->len; i++) {
         char **literals = g_ptr_array_index(entry->hot, i);
         const char **value = new_value(search);

@@ -61,12 +61,15 @@ static char *common_exact_type(KeyType one, KeyType other)
 /* The name goes into SQL, so it is never one that key_type_named did not know. */
 static char *common_type(const Survey *survey, KeyType one, KeyType other)
 {
-    if (is_text(other) && !is_text(one))
+    if ((is_text(other) && !is_text(one)) || (type_is_exact(other) && one.family == TYPE_FLOATING))
         return common_type(survey, other, one);
     if (type_is_exact(one) && type_is_exact(other))
         return common_exact_type(one, other);
     if (is_text(one) && other.family == TYPE_INTEGER && survey->is_spark)
         return g_strdup(other.name);
+    if (g_strcmp0(other.name, "float") == 0 &&
+        (one.family == TYPE_INTEGER || (one.family == TYPE_DECIMAL && !survey->is_spark)))
+        return g_strdup("float");
     if ((is_text(one) || is_number(one)) && is_number(other))
         return g_strdup("double");
     if (is_text(one) && is_time(other))

@@ -94,7 +94,12 @@ void entries_add(const Survey *survey, const Subject *subject, UnskewProfile *pr
         return;
 
     gboolean is_skewed = load_is_skewed(subject, load_of(survey, subject, (Relief){0}));
-    for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
+    /* In a self-join both sides have one name and the later entry stays, so the more skewed side goes last.
+     */
+    Side last =
+        subject->sides[SIDE_LEFT].most_rows >= subject->sides[SIDE_RIGHT].most_rows ? SIDE_LEFT : SIDE_RIGHT;
+    for (guint i = 0; i < 2; i++) {
+        Side side = i == 0 ? !last : last;
         g_autoptr(KeyName) key = side_key_name(subject->join, side);
         g_autoptr(KeyName) partner = side_key_name(subject->join, !side);
         if (!key || !partner)

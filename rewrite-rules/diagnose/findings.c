@@ -2,6 +2,7 @@
 
 #include "diagnose/comparison.h"
 #include "diagnose/report.h"
+#include "diagnose/unapplied.h"
 
 #define MAX_VALUES 10
 /* In a smaller sample, a repeat may be chance. */
@@ -143,7 +144,7 @@ static void find_mismatches(const Subject *subject)
         join_report_add_finding(
             report, "loses-digits",
             g_strdup_printf(
-                "%s rows have a key too long for a double, so different keys can match; cast both "
+                "%s rows have a key too long for floating point, so different keys can match; cast both "
                 "sides to one type",
                 inexact));
 }
@@ -171,6 +172,22 @@ static void find_rare_matches(const Survey *survey, const Subject *subject)
         g_strdup_printf("%s %s values to %s of the rows", list, names->len > 1 ? "give" : "gives", share));
 }
 
+static void find_unapplied_filter(const Survey *survey, const Subject *subject)
+{
+    const Node *term = unapplied_filter(survey, subject);
+
+    if (!term)
+        return;
+
+    UnskewNote *place = source_map_note(survey->map, term->first->start, NULL, g_strdup(""));
+    join_report_add_finding(
+        subject->report, "unapplied-filter",
+        g_strdup_printf("the counts are without the condition on line %u, which the server "
+                        "may test before the join; a slice can stand in for it",
+                        place->line));
+    note_free(place);
+}
+
 const char *findings_find(const Subject *subject, const char *code)
 {
     for (guint i = 0; i < subject->report->findings->len; i++) {
@@ -191,4 +208,5 @@ void findings_add(const Survey *survey, Subject *subject)
     find_duplicates(subject);
     find_mismatches(subject);
     find_rare_matches(survey, subject);
+    find_unapplied_filter(survey, subject);
 }

@@ -1,5 +1,6 @@
 #include "diagnose/inputs.h"
 
+#include "diagnose/carried.h"
 #include "diagnose/terms.h"
 
 #define ALL_ROWS 100
@@ -113,6 +114,7 @@ void inputs_append_side(GString *sql, const Survey *survey, const Subject *subje
 {
     const Node *table = subject->join->table;
     const Node *last = table;
+    const SubjectSide *own = &subject->sides[side];
 
     while (last->next && last->next->kind == NODE_LATERAL_VIEW)
         last = last->next;
@@ -121,7 +123,10 @@ void inputs_append_side(GString *sql, const Survey *survey, const Subject *subje
         append_left(sql, survey, subject);
     else
         tree_append_text(survey->tree, sql, table->first, last->last);
-    append_where(sql, survey->tree, subject->sides[side].filters);
+    append_where(sql, survey->tree, own->filters);
+    for (guint i = 0; i < own->carried->len; i++)
+        carried_append(g_string_append(sql, own->filters->len + i > 0 ? " AND " : "\nWHERE "), survey->tree,
+                       &g_array_index(own->carried, Carried, i));
 }
 
 static void append_ctes(GString *sql, const Tree *tree, const Node *query, const Token *place)

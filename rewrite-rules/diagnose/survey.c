@@ -31,6 +31,7 @@ static void subject_free(gpointer data)
     for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
         g_ptr_array_unref(subject->sides[side].filters);
         g_ptr_array_unref(subject->sides[side].conditions);
+        g_array_unref(subject->sides[side].carried);
         g_array_unref(subject->sides[side].causes);
     }
     g_array_unref(subject->parts);
@@ -180,6 +181,7 @@ static void add_subject(Survey *survey, Source *join)
     for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
         subject->sides[side] = (SubjectSide){.filters = g_ptr_array_new(),
                                              .conditions = g_ptr_array_new(),
+                                             .carried = g_array_new(FALSE, FALSE, sizeof(Carried)),
                                              .causes = g_array_new(FALSE, FALSE, sizeof(NullCause))};
         g_array_set_clear_func(subject->sides[side].causes, cause_clear);
     }

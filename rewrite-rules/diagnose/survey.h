@@ -30,9 +30,17 @@ typedef struct {
     gint64 rows;
 } NullCause;
 
+/* A term on one column, to be tested on an operand of the key in that column's place. */
+typedef struct {
+    const Node *term;
+    const char *operand;
+    const Column *column; /* if the operand is one */
+} Carried;
+
 typedef struct {
     GPtrArray *filters;    /* the terms that a row must pass to come into the join */
     GPtrArray *conditions; /* and those that it must pass to find a partner */
+    GArray *carried;       /* carried.c: of Carried; filters that come from the other side */
     GArray *causes;        /* null_causes.c: of NullCause */
     gint64 most_rows;      /* tally.c: that share one value other than NULL */
 } SubjectSide;

@@ -12,8 +12,9 @@
 
 #define MAX_ROWS 500
 #define ALL_ROWS 100
-/* A double holds each integer below 2^53. Hive's strict checks refuse to compare one with a bigint. */
-#define FIRST_INEXACT "pow(2, 53)"
+/* Each integer of fewer bits has a value of its own in that type. */
+#define DOUBLE_BITS 53
+#define FLOAT_BITS 24
 
 char *tally_types_sql(const Survey *survey, const Subject *subject, Side side)
 {
@@ -156,9 +157,13 @@ static void append_inexact(GString *sql, const Subject *subject)
 {
     g_autoptr(GString) test = g_string_new("1 = 0");
 
-    for (guint i = 0; i < subject->parts->len; i++)
-        if (g_strcmp0(subject_part(subject, i)->compared_as, "double") == 0)
-            g_string_append_printf(test, " OR abs(k%u) >= " FIRST_INEXACT, i);
+    /* Hive's strict checks refuse to compare a double with a bigint literal. */
+    for (guint i = 0; i < subject->parts->len; i++) {
+        const KeyPart *part = subject_part(subject, i);
+        if (part->compared_as && part_family(part) == TYPE_FLOATING)
+            g_string_append_printf(test, " OR abs(k%u) >= pow(2, %d)", i,
+                                   g_str_equal(part->compared_as, "float") ? FLOAT_BITS : DOUBLE_BITS);
+    }
     append_count(sql, "sum((n0 + n1) * if(%s, 1L, 0L))", test->str);
 }
 

@@ -111,8 +111,22 @@ static void sort_where(Subject *subject, const Node *term)
             g_ptr_array_add(subject->sides[side].filters, (gpointer)term);
         return;
     }
-    if ((join->kind == JOIN_COMMA || join->kind == JOIN_INNER) && term_reads_only(term, 0, join->index))
+    if (!sides[SIDE_LEFT].is_preserved && !sides[SIDE_RIGHT].is_preserved && !source_is_hidden(join) &&
+        term_reads_only(term, 0, join->index))
         subject->report->is_by_key_alone |= !add_key(subject, term);
+}
+
+/* A later inner join's ON drops rows as WHERE does. */
+static void sort_later_ons(Subject *subject)
+{
+    const Block *block = subject->join->block;
+
+    for (guint i = subject->join->index + 1; i < block->sources->len; i++) {
+        const Source *later = block_source(block, i);
+        g_autoptr(GPtrArray) terms = condition_terms(later->kind == JOIN_INNER ? later->on : NULL);
+        for (guint j = 0; j < terms->len && tree_spend(block->scopes->tree, 1); j++)
+            sort_where(subject, g_ptr_array_index(terms, j));
+    }
 }
 
 void terms_sort(Subject *subject)
@@ -130,4 +144,5 @@ void terms_sort(Subject *subject)
         sort_on(subject, g_ptr_array_index(on, i));
     for (guint i = 0; i < where->len; i++)
         sort_where(subject, g_ptr_array_index(where, i));
+    sort_later_ons(subject);
 }

@@ -25,6 +25,7 @@
  *   (10) The salt varies among the hot rows.
  *   (11) The join is inner, LEFT or RIGHT: the form is unmeasured on others.
  *   (12) No window gathers the rows again by the key.
+ *   (13) The table has no copies yet, which would multiply with the new ones.
  */
 #include <string.h>
 
@@ -98,6 +99,11 @@ static Objection object_to_table(Pass *pass, Source *copied)
                               ? mobility_in_place(pass, copied)
                               : (Objection){"join-kind", copied->table, "is not joined by itself"};
 
+    if (copied->definition &&
+        outputs_find(source_outputs(copied),
+                     g_string_chunk_insert_const(copied->block->scopes->names, COPY_COLUMN)))
+        return (Objection){"too-deep", NULL,
+                           "their partners are copied for another join, and the copies would multiply"};
     for (const Column *column = copied->columns; column && !objection.code; column = column->next)
         if (name_is_virtual(column->name))
             return (Objection){"unresolved-name", column->mentions->node, "is no column of the copies"};
@@ -151,7 +157,7 @@ static Objection object_for_hive(const Source *join)
     return (Objection){hazard.node ? "hive-bug" : NULL, hazard.node, hazard.why};
 }
 
-/* The table may have been copied for another join already, and a bare name must keep its meaning. */
+/* Another table may have been copied already, and a bare name must keep its meaning. */
 static char *unused_name(Source *copied)
 {
     const Tree *tree = copied->block->scopes->tree;
