@@ -190,7 +190,7 @@ static void search_list(Search *search, const GPtrArray *list, const char *sourc
  * Hot values are data. They go only to a user who can describe their tables, and an alias that is spelled
  * like a table is not that table.
  */
-static gboolean may_see_values(const Search *search, const ProfileEntry *entry)
+static gboolean may_see_values(const Search *search, const ProfileEntry *entry, const KeyName *own)
 {
     gboolean may_see = TRUE;
     gboolean has_table = FALSE;
@@ -207,7 +207,9 @@ static gboolean may_see_values(const Search *search, const ProfileEntry *entry)
             may_see &= source_table(source) != NULL;
         }
     }
-    return may_see && (has_table || !entry->key->database);
+    /* A schema file may leave the database out. A server does so only for a temporary view. */
+    return may_see && (!entry->key->database ||
+                       (has_table && (own->database || !search->scopes->inquiry->allows_settings)));
 }
 
 static void search_profile(Search *search)
@@ -215,10 +217,12 @@ static void search_profile(Search *search)
     const Source *join = search->risk.join;
     const ProfileEntry *entry = side_profile(join, search->risk.side, TRUE);
 
-    if (!entry || entry->hot->len == 0 || !may_see_values(search, entry))
+    if (!entry || entry->hot->len == 0)
         return;
 
     g_autoptr(KeyName) own = side_key_name(join, search->risk.side);
+    if (!may_see_values(search, entry, own))
+        return;
     for (guint i = 0; i < entry->hot->len; i++) {
         char **literals = g_ptr_array_index(entry->hot, i);
         const char **value = new_value(search);

@@ -76,3 +76,17 @@ def test_a_faulty_profile_is_refused_with_its_cause(flags, text, message):
     done = run("rewrite", *flags(text), stdin=JOINS)
     assert (done.returncode, done.stdout) == (2, "")
     assert re.search(message, done.stderr), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("source", "key"),
+    [("(select id, 'a' as ssn from visits) pay", "pay.ssn"), ("hr.pay", "regexp_replace(pay.ssn, '-', '')")],
+    ids=["an alias", "a table that cannot be described"],
+)
+def test_hot_values_go_only_to_one_who_knows_their_table(flags, tmp_path, source, key):
+    profile = flags(f"VERSION 1; KEY ({key.replace('pay.', 'hr.pay.')}) HOT ('123456789');")
+    sql = "select /* unskew:salt=pay.id */ pay.id as a from {} left join pages p on {} = p.page"
+    assert "123456789" not in str(rewrite(sql.format(source, key), *profile))
+
+    (tmp_path / "schema.sql").write_text(f"{SCHEMA} create table hr.pay (id bigint, ssn string)")
+    assert "123456789" in rewrite(sql.format("hr.pay", key), *profile)["sql"]

@@ -79,6 +79,21 @@ SHAPES = {
         "dm_id as k from cd union all select 2L as k from cd",
         "id from dm",
     ),
+    "a filter on the key": (
+        f"{CHAIN} left join db on db.id = crcd.id where cd.crcd_id + 1 in (11, 14)",
+        f"crcd.id from {CHAIN} where cd.crcd_id in (10, 13)",
+        "id from db where id in (10, 13)",
+    ),
+    "a filter on a subquery's key": (
+        "(select * from cd where dm_id > 1) t left join dm on t.dm_id = dm.id",
+        "dm_id from cd where dm_id > 1",
+        "id from dm where id > 1",
+    ),
+    "a key in WHERE": (
+        "cd left join dm on cd.dm_id = dm.id where cd.id = dm.id",
+        "dm_id, id from cd",
+        "id as a, id as b from dm",
+    ),
     "no rows": (
         "(select * from cd where id < 0) t left join (select * from dm where id < 0) u on t.dm_id = u.id",
         "dm_id from cd where id < 0",
@@ -123,6 +138,18 @@ def test_keys_of_two_types_are_compared_as_the_server_compares_them(server, diag
     assert [(join["rows_out"],)] == server.execute("use traps", f"select count(*) from {joins}")
     assert {"type-mismatch", "casts-to-null"} <= set(findings(join))
     assert {origin["code"]: origin["rows"] for origin in join["left"]["origins"]} == {"cast": 2, "stored": 1}
+
+
+@THOROUGH
+def test_a_float_is_compared_as_the_server_compares_it(server, diagnose):
+    joins = (
+        "(select cast(16777216 + id as int) as k from cd) l "
+        "join (select cast(16777216 + id as float) as k from db) r on l.k = r.k"
+    )
+    (join,) = diagnose(f"select * from {joins}")
+    assert [(join["rows_out"],)] == server.execute("use traps", f"select count(*) from {joins}")
+    assert findings(join)["type-mismatch"].endswith("as float")
+    assert "loses-digits" in findings(join)
 
 
 @THOROUGH

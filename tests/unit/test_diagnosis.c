@@ -153,6 +153,42 @@ static void test_a_join_that_multiplies_stays_in_later_probes(void)
     g_assert_nonnull(strstr(next(&run)->sql, "join b"));
 }
 
+static void test_filters_are_applied_or_named(void)
+{
+    static const struct {
+        const char *sql;
+        const char *in_probe; /* NULL if the filter is left out */
+    } cases[] = {
+        {ONE_JOIN " where a.k > 'x'", "(b.id) > 'x'"},
+        {ONE_JOIN " join c on c.id = a.id and a.v = 'x'", "WHERE (a.v = 'x')"},
+        {ONE_JOIN " where a.v = (select max(v) from c)", NULL},
+        {"select * from (" ONE_JOIN ") t where t.x = 'x'", NULL},
+        {"from a left join b on a.k = b.id insert into t select a.id where a.v = 'x'", NULL},
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Run) run = start(cases[i].sql);
+        g_test_message("%s", next(&run)->sql);
+        g_assert_true(!cases[i].in_probe || strstr(next(&run)->sql, cases[i].in_probe));
+        while (next(&run)->sql)
+            answer(&run, TOTALS);
+
+        const GPtrArray *findings = join_at(&run, 0)->findings;
+        g_assert_cmpstr(findings->len > 0 ? ((UnskewNote *)findings->pdata[0])->code : NULL, ==,
+                        cases[i].in_probe ? NULL : "unapplied-filter");
+    }
+}
+
+static void test_a_self_join_keeps_its_hot_values(void)
+{
+    g_auto(Run) run =
+        start("select a.v as x, g.n from a left join (select k, count(*) n from a group by k) g "
+              "on a.k = g.k");
+
+    answer(&run, "1100 100 0 1000 100 0 101 1 900/900/0/0/900/x41 0 100 100 0 100 1 - 0");
+    g_assert_cmpstr(join_at(&run, 0)->rule, ==, "hot-key");
+}
+
 static void test_what_cannot_be_measured_runs_nothing(void)
 {
     g_autoptr(GString) long_chain = g_string_new("select 1 from a");
@@ -183,6 +219,8 @@ int main(int argc, char **argv)
     g_test_add_func("/diagnosis/refused-settings", test_refused_settings_are_dropped);
     g_test_add_func("/diagnosis/narrow-probe", test_a_probe_reads_only_what_its_key_needs);
     g_test_add_func("/diagnosis/multiplying-join", test_a_join_that_multiplies_stays_in_later_probes);
+    g_test_add_func("/diagnosis/filters", test_filters_are_applied_or_named);
+    g_test_add_func("/diagnosis/self-join", test_a_self_join_keeps_its_hot_values);
     g_test_add_func("/diagnosis/not-measured", test_what_cannot_be_measured_runs_nothing);
     return g_test_run();
 }
