@@ -14,7 +14,7 @@ from .workloads import WIDE, WORKLOADS, Workload
 
 ROWS = 100_000
 WIDE_ROWS = 200_000
-PAIRS = 7
+PAIRS = 15
 
 _GROUPS = {
     "skewed": [each for each in WORKLOADS if each.is_skewed and each is not WIDE],
