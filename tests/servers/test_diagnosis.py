@@ -141,6 +141,7 @@ def test_keys_of_two_types_are_compared_as_the_server_compares_them(server, diag
 
 
 @THOROUGH
+@pytest.mark.only_on("hive4", "spark")  # Hive 3 gives this join no rows, not even the exact matches.
 def test_a_float_is_compared_as_the_server_compares_it(server, diagnose):
     joins = (
         "(select cast(16777216 + id as int) as k from cd) l "
