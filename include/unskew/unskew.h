@@ -80,6 +80,8 @@ void unskew_table_set_rows(UnskewTable *table, gint64 rows);
 void unskew_table_set_database(UnskewTable *table, const char *database);
 /* The subject is spelled as in a question. A count that is not known is -1. */
 void unskew_facts_set_column(UnskewFacts *facts, const char *subject, gint64 nulls, gint64 distinct);
+/* After that, for a column of integers. */
+void unskew_facts_set_column_range(UnskewFacts *facts, const char *subject, gint64 least, gint64 greatest);
 
 typedef enum {
     UNSKEW_JOIN_SHUFFLE,

@@ -30,6 +30,24 @@ static gboolean are_current(const SideResult *reply, const char *subject)
     return is_spark || cell_vouches_for(description_detail(reply, 0, ACCURACY_PROPERTY), g_strstrip(column));
 }
 
+static gboolean read_integer(const SideResult *reply, const char *label, gint64 *value)
+{
+    g_autofree char *text = g_strdup(statistic(reply, label));
+
+    return text && g_ascii_string_to_signed(g_strstrip(text), 10, G_MININT64, G_MAXINT64, value, NULL);
+}
+
+static void set_statistics(const SideResult *reply, const char *subject, UnskewFacts *facts)
+{
+    gint64 least = 0;
+    gint64 greatest = 0;
+
+    unskew_facts_set_column(facts, subject, cell_count(statistic(reply, "num_nulls")),
+                            cell_count(statistic(reply, "distinct_count")));
+    if (read_integer(reply, "min", &least) && read_integer(reply, "max", &greatest))
+        unskew_facts_set_column_range(facts, subject, least, greatest);
+}
+
 gboolean lookup_column(Transcript *transcript, const char *subject, UnskewFacts *facts)
 {
     /* The server would expand it, and its value could close the backticks. */
@@ -41,8 +59,7 @@ gboolean lookup_column(Transcript *transcript, const char *subject, UnskewFacts 
         return FALSE;
 
     if (are_current(reply, subject))
-        unskew_facts_set_column(facts, subject, cell_count(statistic(reply, "num_nulls")),
-                                cell_count(statistic(reply, "distinct_count")));
+        set_statistics(reply, subject, facts);
     else
         unskew_facts_set_column(facts, subject, -1, -1);
     return TRUE;

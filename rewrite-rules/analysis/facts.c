@@ -127,7 +127,18 @@ void unskew_facts_set_column(UnskewFacts *facts, const char *subject, gint64 nul
 {
     g_return_if_fail(facts && subject);
 
-    copy_statistics((gpointer)subject, &(ColumnStatistics){nulls, distinct}, facts->columns);
+    copy_statistics((gpointer)subject, &(ColumnStatistics){.nulls = nulls, .distinct = distinct},
+                    facts->columns);
+}
+
+void unskew_facts_set_column_range(UnskewFacts *facts, const char *subject, gint64 least, gint64 greatest)
+{
+    g_return_if_fail(facts && subject && g_hash_table_contains(facts->columns, subject));
+
+    ColumnStatistics *statistics = g_hash_table_lookup(facts->columns, subject);
+    statistics->has_range = least <= greatest;
+    statistics->least = least;
+    statistics->greatest = greatest;
 }
 
 void unskew_facts_add_planned_join(UnskewFacts *facts, UnskewJoinMethod method, const GPtrArray *inputs,

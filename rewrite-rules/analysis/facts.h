@@ -25,6 +25,9 @@ struct UnskewTable {
 typedef struct {
     gint64 nulls; /* either is -1 if it is not known */
     gint64 distinct;
+    gboolean has_range; /* of integers */
+    gint64 least;
+    gint64 greatest;
 } ColumnStatistics;
 
 typedef struct {

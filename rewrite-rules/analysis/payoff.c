@@ -41,6 +41,20 @@ static gboolean has_few_nulls(const Risk *risk)
     return own && !entry_is_heavy(own, COUNT_NULLS) && !entry_is_heavy(own, COUNT_NOT_NUMBERS);
 }
 
+static gboolean has_no_nulls_by_statistics(const Risk *risk)
+{
+    if (risk->kind != RISK_NULL_KEY || !risk->join->block->scopes->inquiry->allows_statistics ||
+        side_profile(risk->join, risk->side, TRUE))
+        return FALSE;
+    for (guint i = 0; i < risk->values->len; i++) {
+        const NullValue *value = &g_array_index(risk->values, NullValue, i);
+        if (!value->maker || !node_column(value->value) || column_source(value->value) != value->maker ||
+            !statistics_show_all_match(value->maker) || !statistics_show_no_nulls(value->value))
+            return FALSE;
+    }
+    return risk->values->len > 0;
+}
+
 static gboolean is_small(const Risk *risk)
 {
     double rows = risk->side == SIDE_LEFT ? size_of_left_side(risk->join) : size_of_source(risk->join->host);
@@ -79,6 +93,9 @@ Waste payoff_of_any_cure(const Risk *risk)
         return (Waste){"small", "the server gives it only one reducer"};
     if (risk->join->block->scopes->inquiry->allows_statistics && is_small(risk))
         return (Waste){"small", "by the statistics, under 10,000 rows come into it on that side"};
+    if (has_no_nulls_by_statistics(risk))
+        return (Waste){"few-nulls",
+                       "by the statistics, its keys lie among ids with no gap, so all rows find one"};
     return (Waste){0};
 }
 

@@ -11,6 +11,8 @@
 #define SKETCH_ERROR 1.15
 #define HIVE_2_SKETCH_ERROR 2.0
 
+static const ColumnStatistics no_statistics = {.nulls = -1, .distinct = -1};
+
 static double stored_rows(const Source *source)
 {
     const UnskewTable *table = source_table(source);
@@ -45,7 +47,7 @@ static ColumnStatistics statistics_of(const Column *column)
         inquiry->facts ? g_hash_table_lookup(inquiry->facts->columns, subject) : NULL;
     if (!known)
         inquiry_ask_statistics(inquiry, UNSKEW_ASK_COLUMN, subject);
-    return known ? *known : (ColumnStatistics){-1, -1};
+    return known ? *known : no_statistics;
 }
 
 gboolean statistics_show_nulls(const Node *value)
@@ -67,7 +69,7 @@ static double rows_for_each_key(const Source *join, Side side)
     for (guint i = 0; i < join_keys(join)->len; i++) {
         const Column *column = stored_column(join_key(join, i)->operands[side]);
         double rows = column ? stored_rows(column->source) : UNKNOWN_SIZE;
-        ColumnStatistics statistics = rows > 0 ? statistics_of(column) : (ColumnStatistics){-1, -1};
+        ColumnStatistics statistics = rows > 0 ? statistics_of(column) : no_statistics;
         if (statistics.distinct <= 0)
             continue;
 
@@ -95,6 +97,53 @@ gboolean side_repeats_keys(const Source *join, Side side)
 
     double each = join_keys(join)->len == 1 ? rows_for_each_key(join, side) : UNKNOWN_SIZE;
     return each > HIVE_2_SKETCH_ERROR || (each > SKETCH_ERROR && !is_hive_2(join->block->scopes->inquiry));
+}
+
+gboolean statistics_show_no_nulls(const Node *value)
+{
+    const Column *column = stored_column(value);
+    gint64 nulls = column ? statistics_of(column).nulls : -1;
+
+    return nulls >= 0 && nulls < FEW_NULLS;
+}
+
+/* As ids that were counted up have: as many rows as the range has integers, and no repeats. */
+static gboolean fills_its_range(const Source *join, const Column *column, ColumnStatistics statistics)
+{
+    return statistics.distinct > 0 &&
+           stored_rows(column->source) == (double)statistics.greatest - (double)statistics.least + 1 &&
+           !side_repeats_keys(join, SIDE_RIGHT);
+}
+
+static gboolean finds_every_key(const Source *join)
+{
+    const Key *key = join_keys(join)->len == 1 ? join_key(join, 0) : NULL;
+    g_autoptr(GPtrArray) terms = condition_terms(join->on);
+
+    if (!key || terms->len != 1 || join->kind != JOIN_LEFT || join->last_right)
+        return FALSE;
+
+    /* A subquery could drop partners, or make NULLs. */
+    const Column *own = node_column(key->operands[SIDE_LEFT]);
+    const Column *partner = node_column(key->operands[SIDE_RIGHT]);
+    if (!own || !partner || stored_column(key->operands[SIDE_LEFT]) != own ||
+        stored_column(key->operands[SIDE_RIGHT]) != partner)
+        return FALSE;
+
+    ColumnStatistics keys = statistics_of(own);
+    ColumnStatistics ids = statistics_of(partner);
+    return keys.has_range && ids.has_range && ids.least <= keys.least && keys.greatest <= ids.greatest &&
+           statistics_show_no_nulls(key->operands[SIDE_LEFT]) && fills_its_range(join, partner, ids);
+}
+
+gboolean statistics_show_all_match(const Source *join)
+{
+    do {
+        if (!tree_spend(join->block->scopes->tree, 1) || !finds_every_key(join))
+            return FALSE;
+        join = column_source(join_key(join, 0)->operands[SIDE_LEFT])->host;
+    } while (join->kind == JOIN_LEFT);
+    return TRUE;
 }
 
 static double size_after(Source *join, double left)

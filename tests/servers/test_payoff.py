@@ -188,6 +188,14 @@ def test_reorder_yields(server, proxy, counted, sql, why):
     assert verdicts(trial.report(sql, force="reorder")) == ["change reorder"]
 
 
+@pytest.mark.sampled
+def test_keys_among_ids_with_no_gap_need_no_cure(server, proxy, counted):
+    sql = chain_from("big").replace("a.next = b.id", "a.id = b.id")
+    report = Trial(server, proxy, counted).report(sql)
+    assert verdicts(report) == ["skipped few-nulls"]
+    assert "by the statistics" in report["skipped few-nulls"]
+
+
 @pytest.mark.thorough
 def test_the_wide_case_is_weighed_within_the_limits(server, proxy, wide):
     trial = Trial(server, proxy, wide, lab.wide.SET_DAY)

@@ -18,7 +18,7 @@ typedef struct {
     const char *expected; /* the codes of the changes, then those of the joins left alone, with a - */
     const char *plan;     /* joins, each a method, its inputs and perhaps its bytes: "map a,b c 100; ..." */
     const char *rows;     /* "a=100 b=5"; other tables have no count */
-    const char *columns;  /* NULLs and distinct values: "a.k=0/100" */
+    const char *columns;  /* NULLs, distinct values and perhaps the range: "a.k=0/100/1:500" */
     const char *settings; /* of the server: "name=value" */
     const char *options;  /* likewise */
     const char *profile;
@@ -80,7 +80,11 @@ static void answer_column(UnskewFacts *facts, const char *subject, const char *c
     char *slash = NULL;
     gint64 nulls = counts ? g_ascii_strtoll(counts, &slash, 10) : -1;
 
-    unskew_facts_set_column(facts, subject, nulls, slash ? g_ascii_strtoll(slash + 1, NULL, 10) : -1);
+    unskew_facts_set_column(facts, subject, nulls, slash ? g_ascii_strtoll(slash + 1, &slash, 10) : -1);
+    if (slash && *slash) {
+        gint64 least = g_ascii_strtoll(slash + 1, &slash, 10);
+        unskew_facts_set_column_range(facts, subject, least, g_ascii_strtoll(slash + 1, NULL, 10));
+    }
 }
 
 static void answer(UnskewFacts *facts, const Case *c, const UnskewQuestion *question)
@@ -307,6 +311,33 @@ static void test_stored_nulls(void)
     check(cases, G_N_ELEMENTS(cases));
 }
 
+#define IDS " b.id=0/990000/1:1000000 b.k=0/1000000"
+#define AMONG_IDS "a.k=0/500/1:1000000" IDS
+
+static void test_ranges(void)
+{
+    static const Case cases[] = {
+        {CHAIN, "-few-nulls", .rows = MILLIONS, .columns = AMONG_IDS, .reason = "ids with no gap"},
+        {CHAIN, "reorder", .rows = MILLIONS, .columns = AMONG_IDS, .options = "force=reorder"},
+        /* A placeholder, a key past the end, a NULL key, a gap, and repeats that hide gaps. */
+        {CHAIN, "reorder", .rows = MILLIONS, .columns = "a.k=0/500/0:1000000" IDS},
+        {CHAIN, "reorder", .rows = MILLIONS, .columns = "a.k=0/500/1:1000001" IDS},
+        {CHAIN, "null-spread reorder", .rows = MILLIONS, .columns = "a.k=5000/500/1:9" IDS},
+        {CHAIN, "reorder", .rows = "a=1000000 b=999999", .columns = AMONG_IDS},
+        {CHAIN, "reorder", .rows = MILLIONS,
+         .columns = "a.k=0/500/1:9 b.id=0/500000/1:1000000 b.k=0/1000000"},
+        /* Nothing is known of b.k. */
+        {CHAIN, "reorder", .rows = MILLIONS, .columns = "a.k=0/500/1:9 b.id=0/990000/1:1000000"},
+        {"select a.id, c.v from a left join b on a.k = b.id and b.v = 1 left join c on b.k = c.id", "reorder",
+         .rows = MILLIONS, .columns = AMONG_IDS},
+        {"select a.id, c.v from a left join (select id, k from b where v = 1) b on a.k = b.id "
+         "left join c on b.k = c.id",
+         "reorder", .rows = MILLIONS, .columns = AMONG_IDS},
+    };
+
+    check(cases, G_N_ELEMENTS(cases));
+}
+
 #define ALL_MATCH "KEY (a.k) MEETS (b.id) ROWS 1000000 MATCHED 999900;"
 #define NONE_STORED "KEY (b.k) MEETS (c.id) ROWS 1000000 NULLS 0;"
 
@@ -404,6 +435,7 @@ int main(int argc, char **argv)
     g_test_add_func("/payoff/sizes", test_sizes);
     g_test_add_func("/payoff/repeated-keys", test_repeated_keys);
     g_test_add_func("/payoff/stored-nulls", test_stored_nulls);
+    g_test_add_func("/payoff/ranges", test_ranges);
     g_test_add_func("/payoff/profiles", test_profiles);
     g_test_add_func("/payoff/forcing", test_forcing);
     g_test_add_func("/payoff/only-candidates", test_only_candidates_are_asked_about);
