@@ -39,9 +39,10 @@ static void clear_hot(UnskewOptions *options)
 
 void unskew_options_set_profile(UnskewOptions *options, UnskewProfile *profile)
 {
-    g_autoptr(UnskewProfile) old = options->profile;
-
-    options->profile = profile ? unskew_profile_ref(profile) : NULL;
+    if (profile)
+        unskew_profile_ref(profile);
+    g_clear_pointer(&options->profile, unskew_profile_unref);
+    options->profile = profile;
 }
 
 void unskew_options_free(UnskewOptions *options)

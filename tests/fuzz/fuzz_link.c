@@ -158,7 +158,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     static int listener = -1;
     static gboolean has_warned;
     g_autoptr(Settings) defaults = settings_new();
-    const Policy policy = {defaults, 8, 2, 3600, 3600, 3600};
+    /* Most inputs go without statistics, for which the seeds hold no replies. */
+    const Policy policy = {defaults, 8, 2, 3600, 3600, 3600, length % 4 == 0 ? 4 : 0, 3600};
     int pair[2];
 
     if (listener < 0)
