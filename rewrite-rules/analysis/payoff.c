@@ -70,11 +70,13 @@ static gboolean server_filters_nulls(const Risk *risk)
     Inquiry *inquiry = risk->join->block->scopes->inquiry;
     const char *engine = NULL;
 
+    if (risk->kind != RISK_NULL_KEY || !risk->cause || join_preserves(risk->join, risk->side) ||
+        !inquiry->allows_settings)
+        return FALSE;
+    if (hive_is_4_or_later(inquiry))
+        return TRUE;
     /* It has no value on Spark. */
-    return risk->kind == RISK_NULL_KEY && risk->cause && !join_preserves(risk->join, risk->side) &&
-           inquiry->allows_settings &&
-           (hive_is_4_or_later(inquiry) ||
-            (inquiry_need_setting(inquiry, "hive.execution.engine", &engine) && !engine));
+    return inquiry_need_setting(inquiry, "hive.execution.engine", &engine) && !engine;
 }
 
 Waste payoff_of_any_cure(const Risk *risk)
