@@ -101,3 +101,21 @@ def test_a_number_beside_a_text_is_text_only_on_a_lenient_engine(schema, flags, 
 def test_the_default_for_a_missing_row_is_hot(schema, key, partner, value):
     sql = f"select l.id, r.name from l left join m on l.big = m.id left join r on {key} = r.{partner}"
     assert set(re.findall(r" IN \((.*?)\)", rewrite(sql, *schema)["sql"])) == {value}
+
+
+@pytest.mark.parametrize(
+    ("key", "partner", "flags", "expected"),
+    [
+        ("s", "n", ON_HIVE, ["null-spread"]),
+        ("s", "n", ["--hiveconf", "spark.sql.ansi.enabled=true"], []),
+        ("s", "s", ON_HIVE, []),
+        ("n", "n", ON_HIVE, []),
+    ],
+)
+def test_text_that_casts_to_null_is_spread(schema, tmp_path, key, partner, flags, expected):
+    (tmp_path / "keys").write_text(f"VERSION 1; KEY (l.{key}) ROWS 1000 NOT_NUMBERS 900;")
+    sql = f"select l.id, r.name from l left join r on l.{key} = r.{partner}"
+    result = rewrite(sql, *schema, *flags, "--profile", tmp_path / "keys")
+    assert [change["rule"] for change in result["changes"]] == expected
+    # The rewrite is not cured again.
+    assert not rewrite(result["sql"], *schema, *flags, "--profile", tmp_path / "keys")["changes"]
