@@ -206,12 +206,17 @@ static void add_setting(gpointer name, gpointer value, gpointer data)
     g_hash_table_insert(step->settings, g_strdup(name), g_strdup(value));
 }
 
-static void replace_setting(UnskewDiagnosis *diagnosis, const char *name, const char *bad, char *good)
+static gboolean setting_is(UnskewDiagnosis *diagnosis, const char *name, const char *wanted)
 {
     const char *value = NULL;
 
-    if (inquiry_need_setting(&diagnosis->inquiry, name, &value) && value &&
-        g_ascii_strcasecmp(value, bad) == 0)
+    return inquiry_need_setting(&diagnosis->inquiry, name, &value) && value &&
+           g_ascii_strcasecmp(value, wanted) == 0;
+}
+
+static void replace_setting(UnskewDiagnosis *diagnosis, const char *name, const char *bad, char *good)
+{
+    if (setting_is(diagnosis, name, bad))
         add_setting((gpointer)name, good, &diagnosis->step);
 }
 
@@ -241,11 +246,8 @@ static void tune_probe(UnskewDiagnosis *diagnosis)
 /* With their defaults, Hive 3 can give one vectorised expression another's value. No probe goes without. */
 static void avoid_wrong_counts(UnskewDiagnosis *diagnosis)
 {
-    const char *is_on = NULL;
-
     if (!diagnosis->options->allows_settings || !diagnosis->survey->is_hive_3 ||
-        !inquiry_need_setting(&diagnosis->inquiry, "hive.vectorized.execution.enabled", &is_on) || !is_on ||
-        g_ascii_strcasecmp(is_on, "true") != 0)
+        !setting_is(diagnosis, "hive.vectorized.execution.enabled", "true"))
         return;
     replace_setting(diagnosis, "hive.vectorized.if.expr.mode", "better", "good");
     replace_setting(diagnosis, "hive.vectorized.reuse.scratch.columns", "true", "false");

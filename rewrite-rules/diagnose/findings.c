@@ -178,14 +178,11 @@ static void find_unapplied_filter(const Survey *survey, const Subject *subject)
 
     if (!term)
         return;
-
-    UnskewNote *place = source_map_note(survey->map, term->first->start, NULL, g_strdup(""));
     join_report_add_finding(
         subject->report, "unapplied-filter",
         g_strdup_printf("the counts are without the condition on line %u, which the server "
                         "may test before the join; a slice can stand in for it",
-                        place->line));
-    note_free(place);
+                        source_map_line(survey->map, term->first->start)));
 }
 
 const char *findings_find(const Subject *subject, const char *code)
